@@ -276,6 +276,7 @@ def verdicts_of_book(book: int, history: str, late: bool) -> Iterator[dict[str, 
         result = monitor_claims(model, export.iloc[np.sort(rows)], MonitorOptions())
         row = {"history": history, "outcomes": "late" if late else "at once", "batch": batch}
         row |= {"halved": halved, "verdict": result["verdict"].result}
+        row["warned"] = any(finding.code == "low-precision" for finding in result["findings"])
         for name, side in (("frauds_caught", refer), ("frauds_missed", ~refer)):
             estimate, truth = getattr(result["delivered"], name, None), (fraud & side)[rows].sum()
             if estimate and estimate.low < estimate.high:
@@ -308,6 +309,9 @@ def verdict_tables(scale: int) -> None:
             for name, runs in itertools.chain(*groups, [("all", results)])
         ),
     )
+    for halved, runs in results.groupby("halved"):
+        flagged = np.mean(runs["warned"] | (runs["verdict"] == "fails"))
+        print(f"\n{'Halved' if halved else 'Sound'} batches that fail or warn: {flagged:.1%}")
     table(
         "Estimates against the truth",
         ["figure", "estimates", "sum / true sum", "range holds"],

@@ -37,7 +37,7 @@ Code = Literal[
     # Monitoring
     "below-forecast", "column-drift", "blank-drift", "score-drift", "referral-drift",
     "overlaps-training", "referrals-only", "other-model", "other-referrals", "only-frauds-marked",
-    "absent-column", "one-sided-checks",
+    "absent-column", "one-sided-checks", "low-precision",
     # The desk
     "outcomes-not-recorded", "training-left-out", "earlier-version", "erased-claims",
     # Fairness

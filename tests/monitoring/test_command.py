@@ -120,7 +120,12 @@ def test_two_low_periods_running_are_a_reason_to_retrain(watch, model, later):
     lost = (caught & (caught.cumsum(axis=1) > low - 2)).ravel()
     claims["fraud"] = claims["fraud"].mask(lost, "No")
     assert watch(claims.head(model.forecast.claims))["verdict"]["retrain"] is None
-    verdict = watch(claims, outcome_delay="0d")["verdict"]
+    # A wide margin keeps the precision from failing by itself.
+    outlooks = model.forecast.outlooks
+    outlooks = outlooks | {"precision": outlooks["precision"].model_copy(update={"footroom": 0.2})}
+    forecast = model.forecast.model_copy(update={"outlooks": outlooks})
+    wide = model.model_copy(update={"forecast": forecast})
+    verdict = watch(claims, wide, outcome_delay="0d")["verdict"]
     assert verdict["retrain"] is True
     assert "two periods running" in verdict["reason"]
 

@@ -1,10 +1,13 @@
 """The three verdicts: holds, fails, and too early to tell."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from claimsift.monitoring.precision import PrecisionTest
+from claimsift.report.monitoring_tables import figure_rows
 from claimsift.scoring.model_file.forecast import FigureForecast
 
 
@@ -23,10 +26,21 @@ def test_a_precision_below_the_range_never_holds(outcomes):
     assert not measured(0.31, outcomes).holds
 
 
-def test_the_outcomes_needed_bring_a_sound_model_its_verdict():
-    early = measured(0.6, 4)
-    assert not early.holds
-    assert measured(0.6, 4 + early.outcomes_needed).holds
+@pytest.mark.parametrize(("value", "outcomes"), [(0.6, 4), (0.45, 10), (0.45, 30)])
+def test_the_outcomes_needed_are_the_fewest_that_bring_a_verdict(value, outcomes):
+    early = replace(measured(value, outcomes), expected=measured(0, 0).forecast.over(100))
+    total = outcomes + early.outcomes_needed
+    assert replace(early, outcomes=total).holds and not replace(early, outcomes=total - 1).holds
+
+
+def test_the_outcomes_needed_fall_as_they_come_in():
+    first, second = (measured(0.25, outcomes).outcomes_needed for outcomes in (2, 6))
+    assert first - second == 4
+    assert measured(0.25, 2).after(first).fails and not measured(0.25, 2).after(first - 1).fails
+
+
+def test_a_short_run_of_bad_luck_does_not_fail():
+    assert not measured(0.0, 2).after(1).fails
 
 
 def test_a_precision_does_not_hold_where_it_could_be_half_of_the_top_margin():
@@ -60,6 +74,28 @@ def test_a_model_does_not_fail_within_its_bottom_margin(watch, model, later):
     wide = model.model_copy(update={"forecast": forecast})
     result = watch(halved(later.sample(8_000, random_state=0), 0), wide)
     assert result["verdict"]["result"] == "too-early"
+    assert result["verdict"]["outcomes_needed"] is None
+    assert "more outcomes will not settle it" in result["verdict"]["reason"]
+
+
+def test_a_precision_below_the_range_warns_until_it_fails(watch, worklist):
+    honest = worklist.assign(fraud="No")
+    few, two = (watch(honest[honest["refer"]][:size]) for size in (16, 2))
+    assert "low-precision" not in two["codes"]
+    assert few["verdict"]["result"] == "too-early" and ("low-precision", None) in few["raised"]
+    every = watch(honest)
+    assert every["verdict"]["result"] == "fails" and "low-precision" not in every["codes"]
+    assert "low-precision" not in watch(worklist)["codes"]
+
+
+def test_referrals_are_counted_before_any_has_an_outcome(watch, worklist):
+    result = watch(worklist.drop(columns="fraud"))
+    assert figure_rows(result)[0][:3] == (
+        "Claims referred",
+        f"{worklist['refer'].sum()}",
+        "counted",
+    )
+    assert result["verdict"]["reason"].startswith("No claim that this model scored has an outcome")
 
 
 def test_the_table_and_the_verdict_are_for_the_worklists_capacity(watch, model, later):
@@ -73,7 +109,9 @@ def test_the_table_and_the_verdict_are_for_the_worklists_capacity(watch, model, 
 
 
 def test_a_long_batch_of_one_date_is_judged_as_a_whole(watch, later):
-    claims = later.assign(claim_date=later["claim_date"].max())
+    # Policies move with their claims, so that their ages and the scores stay as they were.
+    moved = later["claim_date"].max() - later["claim_date"]
+    claims = later.assign(**{name: later[name] + moved for name in ("claim_date", "policy_start")})
     assert (
         watch(pd.concat([claims, claims.assign(claim_id="B" + claims["claim_id"])]))["verdict"][
             "result"

@@ -30,6 +30,7 @@ from claimsift.evaluation.ranking import effective_count, gains_curve, typical_w
 from claimsift.evaluation.variance import auc_variance
 from claimsift.monitoring.batch import MonitoredBatch
 from claimsift.monitoring.counted import saved_by
+from claimsift.monitoring.open_referrals import with_open_referrals
 from claimsift.monitoring.picked import NEARLY_ALL
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
 
@@ -89,14 +90,21 @@ def fraud_share(monitored: MonitoredBatch, rows: np.ndarray) -> float:
     return min(float(weight[fraud].sum() / exposure.sum()), 1.0)
 
 
-def frauds_among(monitored: MonitoredBatch, rows: np.ndarray) -> Estimate | None:
-    """Estimate the frauds among these claims from the checked ones. None if none was checked."""
+def frauds_among(
+    monitored: MonitoredBatch, rows: np.ndarray, by_probability: bool = False
+) -> Estimate | None:
+    """Estimate the frauds among these claims from the checked ones. None if none was checked.
+
+    With `by_probability`, open referrals are not presumed to be like the closed ones.
+    """
     size = float(monitored.row_weight[rows].sum())
     if not monitored.weight[rows].any():
         return None if size else exactly(0.0)
-    share = fraud_share(monitored, rows)
+    share, evidence = fraud_share(monitored, rows), monitored.evidence(rows)
+    if by_probability:
+        share, evidence = with_open_referrals(monitored, rows, share)
     # In units of share × (1 − share). It falls to 0 when every claim is checked.
-    variance = 1 / monitored.evidence(rows) - 1 / max(size, 1)
+    variance = 1 / evidence - 1 / max(size, 1)
     if variance < 1e-9:
         return exactly(round(share * size, 6))
     variance += _development_error(monitored, rows) ** 2 * share / max(1 - share, 1e-9)
@@ -131,7 +139,7 @@ def _bounded_frauds(monitored: MonitoredBatch, rows: np.ndarray) -> Estimate | N
 
     def estimate(group: np.ndarray) -> Estimate | None:
         """Estimate a group's frauds, within what its final outcomes allow."""
-        frauds = frauds_among(monitored, group)
+        frauds = frauds_among(monitored, group, by_probability=True)
         return frauds and _within(frauds, *_possible_frauds(monitored, group))
 
     in_picks, in_others = estimate(rows & picked), estimate(rows & ~picked)

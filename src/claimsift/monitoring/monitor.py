@@ -25,7 +25,12 @@ from claimsift.monitoring.fairness import TreatedClaims, fairness
 from claimsift.monitoring.precision import precision_test
 from claimsift.monitoring.rule_results import monitored_rules
 from claimsift.monitoring.settings import MonitorOptions
-from claimsift.monitoring.verdict import low_two_periods_running, shortfalls, verdict_on
+from claimsift.monitoring.verdict import (
+    low_precision,
+    low_two_periods_running,
+    shortfalls,
+    verdict_on,
+)
 from claimsift.progress import stage
 from claimsift.reading.cells.names import category_key
 from claimsift.reading.columns.column import Column
@@ -224,6 +229,7 @@ def monitor_claims(model: FraudArtifact, source: Source, request: MonitorOptions
     if delivered:
         short = list(shortfalls(model, monitored, delivered, test))
         findings += short or low_two_periods_running(model, monitored)
+        findings += low_precision(monitored, test)
     review, on_rules = monitored_rules(model, monitored)
     findings += on_rules
     overlaps = overlap >= _NOTABLE_OVERLAP

@@ -1,7 +1,7 @@
 """Test the precision of a model's referrals against its forecast, in both directions.
 
-Failing and holding each need evidence. The forecast's margins count against both: a model fails
-only below the bottom margin, and holds only if even a precision at the top margin has not halved.
+Failing and holding each need evidence. A model fails only below the forecast's bottom margin, and
+holds only if even a precision at the top margin has not halved.
 
 A forecast's margins allow for bias in the backtest: `footroom` below its value, and `headroom`
 above. Its `doubt` is the variance that more claims do not reduce, in units of value × (1 − value),
@@ -11,12 +11,12 @@ claims.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from claimsift.evaluation.collapse import MOSTLY_SETTLED
-from claimsift.evaluation.ranges import Estimate, wilson_range
+from claimsift.evaluation.ranges import Z90, Estimate, range_of_difference, wilson_range
 from claimsift.monitoring.batch import MonitoredBatch
 from claimsift.monitoring.delivered import Delivered, fraud_share, top_ranked
 from claimsift.monitoring.expected import (
@@ -25,18 +25,20 @@ from claimsift.monitoring.expected import (
     precision_at,
     referrals_have_forecast,
 )
-from claimsift.monitoring.shifts import Shares, p_values
+from claimsift.monitoring.open_referrals import with_open_referrals
 from claimsift.scoring.model_file.forecast import FigureForecast
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
 
-# As a two-sided p-value, which gives a false alarm once in 200 batches.
-_SIGNIFICANCE = 0.01
+# In standard errors, which gives a false alarm at most once in 50 batches.
+_FAILING_Z = 2.05
 # The smallest shortfall that matters, as a share of the precision.
 _LEAST_LOSS = 0.1
 # A forecast does not hold if the precision is more than a third below it.
 _LEAST_SHARE_HELD = 2 / 3
 # In standard errors: a halving is ruled out at 97.5%, and a sound model shows that 9 times in 10.
 _HALVING_Z, _POWER_Z = 1.96, 1.28
+# The numbers of further outcomes that are tried for a verdict: up to 100,000, in steps of about 1%.
+_FURTHER_OUTCOMES = np.unique(np.geomspace(1, 100_000, 1_000).round()).astype(int).tolist()
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,10 @@ class PrecisionTest:
         value: Their precision, counted or estimated. It is 0 if no outcome speaks for them.
         outcomes: The number of settled, equally weighted outcomes that it rests on.
         fails: Whether it is below the forecast's bottom margin by more than chance.
+        allowance: What is added to the value before it may fail, for frauds that take long to
+            confirm. It is None if their number is unknown.
+        claims: The batch's claims, of which `referrals` are tested and `still_open` of those have
+            no outcome.
     """
 
     rows: np.ndarray
@@ -56,6 +62,10 @@ class PrecisionTest:
     value: float = 0.0
     outcomes: float = 0.0
     fails: bool = False
+    allowance: float | None = 0.0
+    claims: float = math.inf
+    referrals: float = 0.0
+    still_open: float = 0.0
 
     @property
     def _top(self) -> float:
@@ -84,26 +94,78 @@ class PrecisionTest:
         return self.value >= self.bar and lowest > self._top / 2 and self.outcomes >= self._enough
 
     @property
-    def outcomes_needed(self) -> int | None:
-        """The further outcomes that a verdict is likely to need, or None if none would bring one.
+    def is_low(self) -> bool:
+        """Whether there is a precision, and it is below the forecast's range."""
+        return bool(self.outcomes and self.value < self.expected.low)
 
-        A precision that is known to lie within the forecast's range, but under the bar, stays so.
+    @property
+    def warns(self) -> bool:
+        """Whether it is low but does not fail, on more outcomes than a short run of bad luck."""
+        if self.fails or not self.is_low:
+            return False
+        return _range_seen(self.value, self.outcomes, Z90).high < self.forecast.value
+
+    def after(self, further: int) -> "PrecisionTest":
+        """Return the test after `further` outcomes of the same precision, or else of the forecast.
+
+        The open referrals close first. Further outcomes come with new claims, which narrow the
+        forecast's range.
         """
-        seen = wilson_range(self.value, self.outcomes)
-        if self.forecast.over(math.inf).low <= seen.low and seen.high < self.bar:
-            return None
-        if self.outcomes < self._enough and self.value >= self.bar:
-            return math.ceil(self._enough - self.outcomes)
-        # In a doubtful case, fewer than as many again would hardly narrow the range.
-        return math.ceil(max(self._enough - self.outcomes, self.outcomes))
+        closing = min(further, self.still_open)
+        outcomes, expected = self.outcomes + further - closing, self.expected
+        if closing:
+            outcomes += max(self.referrals - self.outcomes, 0) * closing / self.still_open
+        if further > closing and self.referrals:
+            expected = self.forecast.over(self.claims * (1 + (further - closing) / self.referrals))
+        value = self.value if self.outcomes else self.forecast.value
+        fails = self.allowance is not None and _is_below(
+            self.forecast, value + self.allowance, outcomes
+        )
+        return replace(self, expected=expected, value=value, outcomes=outcomes, fails=fails)
+
+    @property
+    def outcomes_needed(self) -> int | None:
+        """The further outcomes that bring a verdict at this precision, or None if none would."""
+        for further in _FURTHER_OUTCOMES:
+            if (test := self.after(further)).holds or (test.fails and test.is_low):
+                return further
+        return None
 
 
-def _is_below(expected: float, doubt: float, value: float, outcomes: float) -> bool:
-    """Return whether a precision is materially below the one `expected`, by more than chance."""
-    if not outcomes or value >= expected * (1 - _LEAST_LOSS):
+def _range_seen(value: float, outcomes: float, z: float) -> Estimate:
+    """Return a precision's range with half a fraud added, as a correction for continuity."""
+    return wilson_range(min(value + 0.5 / outcomes, 1.0), outcomes, z)
+
+
+def _is_below(
+    forecast: FigureForecast, value: float, outcomes: float, settled: float = 1.0
+) -> bool:
+    """Return whether a precision is materially below the bottom margin, by more than chance.
+
+    `settled` is the share of the frauds that should be confirmed by now.
+    """
+    if not outcomes or value >= (forecast.value - forecast.footroom) * settled * (1 - _LEAST_LOSS):
         return False
-    forecast, seen = Shares(np.array([expected]), 1 / doubt), Shares(np.array([value]), outcomes)
-    return bool(p_values(forecast, seen)[0] < _SIGNIFICANCE)
+    seen = _range_seen(value, outcomes, _FAILING_Z)
+    return range_of_difference(forecast.over(math.inf, _FAILING_Z).times(settled), seen).low > 0
+
+
+def _highest_precision(monitored: MonitoredBatch, rows: np.ndarray, value: float) -> float:
+    """Return the precision `value`, or that of the weighted outcomes at `rows` if it is higher.
+
+    A file of closed claims lacks the frauds that take longest, which only the weights allow for.
+    """
+    if not monitored.weight[rows].any():
+        return value
+    weighted = float(np.average(monitored.outcome[rows] == 1, weights=monitored.weight[rows]))
+    return max(value, with_open_referrals(monitored, rows, weighted)[0])
+
+
+def _evidence(monitored: MonitoredBatch, rows: np.ndarray) -> float:
+    """Return the number of settled, random outcomes that those at `rows` are worth."""
+    if not monitored.weight[rows].any():
+        return 0.0
+    return with_open_referrals(monitored, rows, fraud_share(monitored, rows))[1]
 
 
 def _fails(
@@ -115,16 +177,13 @@ def _fails(
     precision lowered for their unconfirmed frauds. Otherwise, nothing fails while the share of
     frauds still to come is unknown.
     """
-    bottom = max(forecast.value - forecast.footroom, 0.0)
+    settled = 1.0
     if monitored.before_collapse is not None:
-        rows, bottom = rows & monitored.before_collapse, bottom * MOSTLY_SETTLED
+        rows, settled = rows & monitored.before_collapse, MOSTLY_SETTLED
     elif not monitored.level_is_known:
         return False
-    if not monitored.weight[rows].any():
-        return False
-    # A file of closed claims lacks the frauds that take longest, which only the weights allow for.
-    weighted = float(np.average(monitored.outcome[rows] == 1, weights=monitored.weight[rows]))
-    return _is_below(bottom, forecast.doubt, max(value, weighted), monitored.evidence(rows))
+    highest = _highest_precision(monitored, rows, value)
+    return _is_below(forecast, highest, _evidence(monitored, rows), settled)
 
 
 def precision_test(
@@ -149,11 +208,24 @@ def precision_test(
         rows = top_ranked(monitored, monitored.outcomes.counted, model.referred_share)
         figure = precision_at(model, forecast, model.referred_share)
         if monitored.weight[rows].any():
-            value = fraud_share(monitored, rows)
+            value, _ = with_open_referrals(monitored, rows, fraud_share(monitored, rows))
     else:
         return None
     expected = expected or figure.over(claims)
     if value is None:
         return PrecisionTest(rows, figure, expected)
-    fails = _fails(monitored, rows, figure, value)
-    return PrecisionTest(rows, figure, expected, value, monitored.evidence(rows), fails)
+    referrals = float(monitored.row_weight[rows].sum())
+    closed = np.sum(rows & monitored.outcomes.counted & ~np.isnan(monitored.recorded))
+    allowance = _highest_precision(monitored, rows, value) - value
+    return PrecisionTest(
+        rows,
+        figure,
+        expected,
+        value,
+        outcomes=_evidence(monitored, rows),
+        fails=_fails(monitored, rows, figure, value),
+        allowance=allowance if monitored.level_is_known else None,
+        claims=claims,
+        referrals=referrals,
+        still_open=max(referrals - float(closed), 0.0),
+    )

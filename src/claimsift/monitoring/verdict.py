@@ -12,7 +12,7 @@ margin below its value for bias in the backtest, and `doubt` is its own variance
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -54,8 +54,8 @@ class RetrainingVerdict:
     """Whether the forecast holds, and why. `retrain` is None where it is too early to tell.
 
     `result` says the same in a word, and `tone` sets the colour in which the verdict is shown.
-    `outcomes_needed` is the number of further referrals whose outcome a verdict needs, or None if
-    more of them would not bring a verdict.
+    `outcomes_needed` is the number of further referrals whose outcome a verdict needs if the
+    precision stays as it is, or None if more of them would not bring a verdict.
     """
 
     result: Literal["holds", "fails", "too-early"]
@@ -118,13 +118,23 @@ def shortfalls(
     """Yield a finding if the precision or the AUC is below its range by more than chance."""
     if model.forecast is None:
         return
-    if test and test.fails and test.value < test.expected.low:
+    if test and test.fails and test.is_low:
         yield _shortfall("precision", _subject(monitored, test), test.value, test.expected, ".1%")
     if (auc := delivered.auc) is not None:
         forecast = model.forecast.outlooks["auc"]
         loss, expected = _auc_shortfall(forecast, auc, monitored), forecast.over(delivered.claims)
         if auc.value < expected.low and loss.value > _LEAST_AUC_LOSS and loss.exceeds(_CRITICAL_Z):
             yield _shortfall("auc", "The AUC", auc.value, expected, ".3f")
+
+
+def low_precision(monitored: MonitoredBatch, test: PrecisionTest | None) -> Iterator[Finding]:
+    """Yield a warning if the precision is below the forecast's range, but does not fail."""
+    if test and test.warns:
+        finding = _shortfall(
+            "precision", _subject(monitored, test), test.value, test.expected, ".1%"
+        )
+        hint = "This may still be bad luck. Monitor again when more referrals have an outcome."
+        yield replace(finding, code="low-precision", severity="warning", hint=hint)
 
 
 def _below_range(
@@ -151,7 +161,7 @@ def _why_no_outcomes(monitored: MonitoredBatch) -> str:
         return "The file marks frauds but no honest claim"
     if monitored.outcomes.maturing:
         return "The claims are too young for their outcomes to be settled"
-    return "The file has no outcomes"
+    return "No claim that this model scored has an outcome yet"
 
 
 def _confirmed_so_far(monitored: MonitoredBatch, test: PrecisionTest | None) -> str:
@@ -231,12 +241,21 @@ def _why_undecided(monitored: MonitoredBatch, test: PrecisionTest) -> Text:
             + setting("outcome_date")
             + "."
         )
-    if test.outcomes_needed is None:
-        return (
-            f"{reason} That range is so wide that a model which had lost half its precision could "
-            "do as well. More outcomes will not settle it: retrain on these to narrow the range."
-        )
     return f"{reason} The outcomes so far cannot tell a failing model from bad luck."
+
+
+def _what_it_takes(test: PrecisionTest, needed: int | None) -> str:
+    """Say how many further outcomes are `needed` for a verdict, or why none would bring one."""
+    condition = "If the precision " + ("stays as it is" if test.outcomes else "is as forecast")
+    if needed:
+        return f" {condition}, a verdict needs about {format_count(needed, 'more outcome')} of referrals."
+    if test.allowance is None:
+        return ""
+    return (
+        f" {condition}, more outcomes will not settle it: the forecast's range is so wide that both "
+        "a sound model and a much weaker one could give that figure. Retrain on new outcomes to "
+        "narrow the range."
+    )
 
 
 def _too_early(
@@ -251,9 +270,9 @@ def _too_early(
     headline = "Too early to tell whether the forecast holds"
     if test and not untested:
         reason = str(_why_undecided(monitored, test)) + _confirmed_so_far(monitored, test)
-        if needed := test.outcomes_needed:
-            reason += f" A verdict needs the outcomes of about {needed:,} more referrals."
-        if is_low := bool(test.outcomes and test.value < test.expected.low):
+        needed = test.outcomes_needed
+        reason += _what_it_takes(test, needed)
+        if is_low := test.is_low:
             headline = "Too early to tell, but the precision so far is below the forecast"
     if drift:
         headline = "Too early to tell, but the claims have changed: check the data"

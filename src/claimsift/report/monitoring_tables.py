@@ -45,6 +45,8 @@ def _value_and_range(
 def _result_cells(result: Mapping[str, Any], key: str, pattern: str) -> tuple[str, str]:
     """Format a figure of the batch, and say whether it is counted, or estimated with what range."""
     figure = (result["delivered"] or {}).get(key)
+    if figure is None and key == "referred":
+        return format(result["counted"]["referred"], pattern), "counted"
     value, span = _value_and_range(figure, pattern, "not known")
     if figure is None:
         return value, ""
