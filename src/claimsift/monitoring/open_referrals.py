@@ -61,7 +61,7 @@ def with_open_referrals(
     weight = weight / monitored.outcomes.maturity[rows].clip(1e-12)
     closed, every = weight / weight.sum(), size / size.sum()
     log_odds = logit(probability[rows].clip(_LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY))
-    # Outcomes that are all alike would need an infinite shift, so half an outcome is set against it.
+    # Outcomes that are all alike would need an infinite shift, so half an outcome is added.
     least = 0.5 / (evidence + 1)
     seen = min(max(share, least), 1 - least)
     slope, slope_variance = _slope(log_odds, closed, monitored.outcome[rows] == 1, seen, evidence)

@@ -248,13 +248,14 @@ def _what_it_takes(test: PrecisionTest, needed: int | None) -> str:
     """Say how many further outcomes are `needed` for a verdict, or why none would bring one."""
     condition = "If the precision " + ("stays as it is" if test.outcomes else "is as forecast")
     if needed:
-        return f" {condition}, a verdict needs about {format_count(needed, 'more outcome')} of referrals."
+        referrals = format_count(needed, "more referral")
+        return f" {condition}, a verdict needs the outcome of about {referrals}."
     if test.allowance is None:
         return ""
     return (
-        f" {condition}, more outcomes will not settle it: the forecast's range is so wide that both "
-        "a sound model and a much weaker one could give that figure. Retrain on new outcomes to "
-        "narrow the range."
+        f" {condition}, more outcomes will not settle it: the forecast's range is so wide that "
+        "a sound model and a much weaker one could both give that figure. Retrain on new outcomes "
+        "to narrow the range."
     )
 
 
