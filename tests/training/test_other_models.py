@@ -137,7 +137,11 @@ def test_a_bad_setting_or_step_is_refused_before_the_file_is_read(settings, word
 
 def test_importance_and_a_stacks_weights_are_shown_and_otherwise_nothing():
     details = {"importance": {"age": 100.0, "make": 3.0}}
-    assert "<svg" in model_details({"model": "boosting", "details": details})
-    assert "0.61" in model_details({"model": "stack", "details": {"stack": {"forest": 0.61}}})
-    assert model_details({"model": "average", "details": details}) == ""
-    assert model_details({"model": "lda", "details": {}}) == ""
+
+    def shown(model, details):
+        return model_details({"model": model, "details": details, "findings": []})
+
+    assert "<svg" in shown("boosting", details)
+    assert "0.61" in shown("stack", {"stack": {"forest": 0.61}})
+    assert shown("average", details) == ""
+    assert shown("lda", {}) == ""

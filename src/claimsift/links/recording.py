@@ -122,7 +122,8 @@ def identifying_hashes(link: Link, text: str, key: str) -> np.ndarray:
     """Return the hashes of a cell's values, without those that may stand for another value too.
 
     Old models use the first version of the normaliser, which gave 1-23 and 12-3 the same key. For
-    them, a value is left out if the current version marks a gap in it that the first one lost.
+    them, a value is left out if the current version marks a gap in it that the first one lost:
+    one between two numbers, or one after the district of a number plate.
     """
     if link.normaliser > 1:
         return hashes_of_text(link, text, key)

@@ -16,10 +16,11 @@ from claimsift.scoring.model_file.scorers.linear import Linear
 
 
 def counted_evidence(indicators: np.ndarray, design: Design, smoothing: float) -> np.ndarray:
-    """Return the log likelihood ratio of each of an input's indicators. Blanks are not counted."""
+    """Return the coefficients of an input's columns: each indicator's log likelihood ratio."""
     if indicators.shape[1] == 1:
-        # A category with many values comes as its evidence already.
+        # A category with many values is encoded as one column of ratios, which 1 passes through.
         return np.ones(1)
+    # A blank sets no indicator, and so is not counted.
     model = MultinomialNB(alpha=smoothing).fit(indicators, design.fraud, design.weight)
     return model.feature_log_prob_[1] - model.feature_log_prob_[0]
 

@@ -244,10 +244,10 @@ class _Joiner:
         return names
 
     def _origin(self, claims: Table, key: Sequence[str]) -> Origin:
-        """Describe this join for a model, with any --join arguments that repeat it.
+        """Describe this join for a model, with any `join` settings that repeat it.
 
         KEY=SOURCE can only state a key of one column, with the same name in both tables, and no
-        reading options. If an earlier join supplied the key, that join's arguments come first.
+        reading options. If an earlier join supplied the key, that join's settings come first.
         """
         join = self._join
         source = join.source

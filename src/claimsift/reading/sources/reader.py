@@ -69,6 +69,8 @@ def table_from_records(
     """Return the columns `names` of JSON claims. Each claim must have them all, null if blank.
 
     An array of text or whole numbers is several values, which the columns in `single` refuse.
+    For each column with real numbers or booleans, the table's `native` lists the cells that came as
+    text instead, since a decimal mark applies only to those.
     """
     columns: list[list[object]] = [[] for _ in names]
     spellings: dict[tuple[str, ...], list[str]] = {}

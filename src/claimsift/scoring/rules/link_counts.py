@@ -50,9 +50,9 @@ def link_position(rule: Rule, condition: Condition, linking: Linking | None) -> 
 def meets_count(claims: PlacedClaims, position: int, condition: Condition) -> np.ndarray:
     """Mark the claims whose count of others with the same link value is within the limits.
 
-    Earlier claims count, and so do those of the same time if the model's links see them. If a claim
-    has several values, the most shared one counts. A claim with no value or no time is never
-    marked.
+    Earlier claims within the condition's `days` count, and so do those of the same time if the
+    model's linking has `sees_same_time`. A limit is a float, or None if it is not set. If a claim
+    has several values, the most shared one counts. One with no value or time is never marked.
 
     `position` is that of the link among the model's, as `link_position` returns it.
     """

@@ -35,7 +35,8 @@ class HeldOutBlock:
 
 
 ScoredBlock = dict[MethodCandidate, HeldOutBlock]
-# Gives the predictions for a block, calibrated on other blocks of the same candidate.
+# Gives the predictions for a block, calibrated on the given blocks of the same candidate. To
+# choose a candidate those include the block itself. For the forecast they never do.
 Calibrate = Callable[[HeldOutBlock, Sequence[HeldOutBlock]], Judged]
 
 

@@ -57,10 +57,10 @@ Form = Annotated[Mapping[str, str], Depends(_read_form)]
 
 
 def unsaved_fields(typed: Mapping[str, str]) -> dict[str, str]:
-    """Return the short fields of a case's form, which an address can carry back to that form.
+    """Return the short fields of a case's form, which a redirect's URL can carry back to it.
 
-    "unsaved" is the action that was not carried out, "saved" is the amount of money saved, and "to"
-    is the colleague who is to take the case over.
+    "unsaved" is the action that was not carried out, "saved" is the amount of money saved,
+    "follow_up" is a date, and "to" is the colleague who is to take the case over.
     """
     names = ("unsaved", "outcome", "saved", "follow_up", "to")
     return {name: typed[name][:200] for name in names if typed.get(name)}
@@ -99,7 +99,8 @@ def parse_whole_number(text: str | None, label: str) -> int | None:
 def parse_amount(text: str | None, label: str) -> float | None:
     """Return an amount with either decimal mark, or None for a blank.
 
-    "1,250" is 1250, as the pages write it. "1.250" could be either, and is refused.
+    "1,250" is 1250, as the pages write it. "1.250" could be either, and is refused. A currency is
+    ignored, and a percentage, whose unit is "unit %", is refused.
     """
     if not (text := (text or "").strip()):
         return None

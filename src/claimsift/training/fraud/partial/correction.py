@@ -17,6 +17,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from claimsift.dataset.sample import Sample
+from claimsift.evaluation.difference import Difference
 from claimsift.evaluation.probability import level_for_rate, sigmoid
 from claimsift.evaluation.selection_bias import Mixture
 from claimsift.models.family import Candidate
@@ -38,6 +39,21 @@ _MIN_CLAIMS_TO_MODEL = 20
 # A check that a rule or a model chose is full evidence of the gap if people pick claims like it at
 # least this often, relative to all claims. Otherwise it counts in proportion.
 _USUAL_KIND = 0.5
+# Picks can show that they have nothing to do with risk only if they are this share of all claims.
+_MANY_PICKED = 0.25
+_CRITICAL_Z = 3
+
+
+def _is_unrelated_to_risk(picked: np.ndarray, risk: np.ndarray, weight: np.ndarray) -> bool:
+    """Test whether many claims were picked, and are no more or less risky than the others.
+
+    People who knew something would pick more of the claims whose columns show `risk`.
+    """
+    if picked.all() or np.average(picked, weights=weight) < _MANY_PICKED:
+        return False
+    groups = risk[picked], risk[~picked]
+    variance = sum(group.var() / len(group) for group in groups)
+    return abs(Difference(groups[0].mean() - groups[1].mean(), variance).z_score) < _CRITICAL_Z
 
 
 def _without_texts(features: Features) -> Features:
@@ -186,6 +202,7 @@ class Corrector:
             picking[self.history],
             evidence,
             trainer.settings.true_rate,
+            _is_unrelated_to_risk(population.picked[self.history], if_picked[self.history], weight),
         )
         correction = FittedCorrection(fitted_picking, slope, level, estimate)
         return correction, correction.mixture(raw, picking)

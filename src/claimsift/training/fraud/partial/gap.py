@@ -142,12 +142,17 @@ class Evidence:
 
 
 def estimate_gap(
-    claims: WeightedClaims, picking: np.ndarray, evidence: Evidence, stated_rate: float | None
+    claims: WeightedClaims,
+    picking: np.ndarray,
+    evidence: Evidence,
+    stated_rate: float | None,
+    is_unrelated_to_risk: bool = False,
 ) -> GapEstimate:
     """Estimate the gap by maximum likelihood, or assume one where the evidence is too thin.
 
     `claims` stand for all claims, and `picking` has the log-odds that each is picked. `stated_rate`
-    is the share of fraud among all claims, if the user gave it.
+    is the share of fraud among all claims, if the user gave it. If the picks show that picking
+    `is_unrelated_to_risk`, no gap is assumed.
     """
     picked = sigmoid(picking)
     share = claims.weight / claims.weight.sum()
@@ -163,6 +168,8 @@ def estimate_gap(
         gap, basis = _stated_gap(fraud_rates, stated_rate), "stated"
     elif evidence.fraud.sum() >= _ENOUGH_FRAUDS:
         gap, basis = float(_GAPS[np.argmax(support)]), "measured"
+    elif is_unrelated_to_risk:
+        gap, basis = 0.0, "assumed"
     else:
         # This is the share of the variance of being picked that the columns leave unexplained. If
         # they decide who is picked, as with a rule, it is 0, and so is the gap to expect.
