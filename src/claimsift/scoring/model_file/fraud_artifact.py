@@ -170,7 +170,8 @@ class FraudArtifact(BaseArtifact):
 
     `predictor` gives raw scores, and `policy` turns them into probabilities and referrals.
     `referred_share` is the share of claims that its cutoff referred in training. `labels` and
-    `forecast` may be None for a model that learned without outcomes.
+    `forecast` may be None for a model that learned without outcomes. `reasons` has the counts
+    from training that are quoted to explain a claim's score.
     """
 
     labels: OutcomeLabels | None
@@ -207,10 +208,13 @@ class FraudArtifact(BaseArtifact):
 
     @cached_property
     def reason_basis(self) -> ReasonBasis:
-        """The fraud rates that reasons quote. Format 1 has none, and uses its histograms."""
+        """What explanations quote. The oldest model files lack it, and use their histograms."""
         return self.reasons or ReasonBasis.of_histograms(self.histograms)
 
     @property
     def expected(self) -> dict[str, Estimate]:
-        """The forecast for the next period: each figure's `value`, `low` and `high`."""
+        """The forecast for the next period's claims, with a `value`, `low` and `high` for each key.
+
+        The keys are figures such as "frauds_caught", "precision" and "auc".
+        """
         return self.forecast.over(self.forecast.claims) if self.forecast else {}
