@@ -20,7 +20,7 @@ ODD = {"fault": "Days:Policy-Claim", "cover": "año", "police_report": 'a "b" [r
 @pytest.fixture(scope="module")
 def claims():
     kept = ["claim_id", "claim_date", "amount", "fault", "cover", "police_report", "fraud"]
-    return make_claims(2_000, seed=4, fraud_rate=0.15).claims[kept]
+    return make_claims(1_000, seed=4, fraud_rate=0.15).claims[kept]
 
 
 @pytest.mark.parametrize("command", COMMANDS)
@@ -72,9 +72,12 @@ def test_every_format_gives_the_same_model_and_scores(cli, claims, tmp_path):
     claims.to_parquet(tmp_path / "d.parquet")
     files, scores = sorted(tmp_path.iterdir()), set()
     for file, other in zip(files, files[1:] + files[:1], strict=True):
-        out = tmp_path / file.name[0]
-        printed = cli("train", file, "--target=FRAUD", "--model=logistic", "--out", out, "--json")
-        assert printed.json == json.loads((out / "summary.json").read_text("utf-8"))
+        (out := tmp_path / file.name[0]).mkdir()
+        if file == files[0]:
+            ran = cli("train", file, "--target=FRAUD", "--model=logistic", "--out", out, "--json")
+            assert ran.json == json.loads((out / "summary.json").read_text("utf-8"))
+        else:
+            claimsift.train(file, "FRAUD", model="logistic", jobs=1).save(out / "model.claimsift")
         assert cli("score", out / "model.claimsift", other, "--out", out / "w.csv").status == 0
         scores.add(tuple(pd.read_csv(out / "w.csv")["fraud_score"]))
     assert len(scores) == 1

@@ -1,15 +1,16 @@
 import itertools
-from datetime import UTC, datetime
+import shutil
+from functools import cache
+from pathlib import Path
 
 import pytest
 
-import claimsift
 from claimsift.demo.exports import as_exported, closing_dates
 from claimsift.demo.rings import with_rings
 from claimsift.demo.synthetic import make_claims
-from claimsift.desk.storage.store import open_store
+from claimsift.desk.intake import load_claims
 
-from .sample import LINKED, MONEY, install_model
+from .sample import LINKED, MONEY, install_model, open_at_monday, saved_model
 
 _databases = itertools.count()
 
@@ -22,23 +23,16 @@ def book():
     return as_exported(history.claims, 3, median_days=40), later.claims.assign(closed=closed)
 
 
-def _trained(claims, folder, **settings):
-    claimsift.train(claims, "fraud", out=folder, model="logistic", jobs=1, **MONEY, **settings)
-    return folder / "model.claimsift"
-
-
 @pytest.fixture(scope="session")
 def linked_model(book, tmp_path_factory):
-    return _trained(book[0], tmp_path_factory.mktemp("linked"), **LINKED)
+    return saved_model(book[0], tmp_path_factory.mktemp("linked"), **MONEY, **LINKED)
 
 
 @pytest.fixture(scope="session")
 def plain_model(book, tmp_path_factory):
     """It has no links and no outcome dates, and ranks by probability."""
     claims = book[0].dropna(subset="closed").drop(columns="closed")
-    folder = tmp_path_factory.mktemp("plain")
-    claimsift.train(claims, "fraud", out=folder, model="logistic", id="claim_id", capacity="10%")
-    return folder / "model.claimsift"
+    return saved_model(claims, tmp_path_factory.mktemp("plain"), id="claim_id", capacity="10%")
 
 
 @pytest.fixture(scope="session")
@@ -54,15 +48,38 @@ def location(request, tmp_path):
     return request.getfixturevalue("postgres").new_database(f"desk{next(_databases)}")
 
 
+def _fill(store, model, rules, claims):
+    install_model(store, model, rules)
+    if len(claims):
+        load_claims(store, claims, "manager")
+
+
+@pytest.fixture(scope="session")
+def store_to_copy(new_claims, tmp_path_factory):
+    """Gives a SQLite store with a model and the first new claims, and builds each only once."""
+
+    @cache
+    def build(model, loaded):
+        path = tmp_path_factory.mktemp("store") / "desk.db"
+        with open_at_monday(path) as store:
+            _fill(store, model, None, new_claims[:loaded])
+        return path
+
+    return build
+
+
 @pytest.fixture
-def new_desk():
-    """Opens a store with a model. Its clock stands on a Monday after all claims and outcomes."""
+def new_desk(store_to_copy, new_claims):
+    """Opens a store with a model, and with the first `loaded` of the new claims."""
     opened = []
 
-    def make(location, model, rules=None):
-        store = open_store(location, create=True, now=lambda: datetime(2026, 6, 1, 9, tzinfo=UTC))
-        opened.append(store)
-        install_model(store, model, rules)
+    def make(location, model, rules=None, loaded=0):
+        is_copy = rules is None and "://" not in str(location) and not Path(location).exists()
+        if is_copy:
+            shutil.copy(store_to_copy(model, loaded), location)
+        opened.append(store := open_at_monday(location))
+        if not is_copy:
+            _fill(store, model, rules, new_claims[:loaded])
         return store
 
     yield make

@@ -14,7 +14,7 @@ from claimsift.desk.values import WeeklyCapacity
 from claimsift.desk.verification import verify
 from claimsift.reading.sources.reader import read_table
 
-from .sample import install_model, open_cases, records
+from .sample import FEW_COLUMNS, install_model, open_cases, records, saved_model
 
 pytestmark = pytest.mark.filterwarnings("ignore::claimsift.Notice")
 COLUMNS = ["claim_id", "claim_date", "policy_start", "amount", "fault", "cover", "past_claims"]
@@ -31,8 +31,7 @@ def named_model(book, tmp_path_factory):
     who = np.resize(["J. Smith", "audit", "model"], len(book[0]))
     folder = tmp_path_factory.mktemp("named")
     roles = {"id": "claim_id", "outcome_date": "closed", "link": "account", "checked_by": "who"}
-    claimsift.train(book[0].assign(who=who), "fraud", out=folder, **SETTINGS, **roles)
-    return folder / "model.claimsift"
+    return saved_model(book[0].assign(who=who), folder, **SETTINGS, **roles)
 
 
 def test_a_history_keeps_who_chose_its_checks(new_desk, location, named_model, book):
@@ -78,9 +77,12 @@ def test_the_desk_says_who_chose_each_of_its_checks(new_desk, location, named_mo
 
 
 def test_a_model_with_a_yes_or_no_column_reads_the_store(new_desk, book, new_claims, tmp_path):
-    history = book[0].assign(seen=np.resize(["Yes", "Yes", "No"], len(book[0])))
+    history = book[0][[*FEW_COLUMNS, "closed", "account"]]
+    history = history.assign(seen=np.resize(["Yes", "Yes", "No"], len(history)))
+    new_claims = new_claims[new_claims.columns.intersection(history.columns)]
     roles = {"id": "claim_id", "outcome_date": "closed", "link": "account", "investigated": "seen"}
-    model = claimsift.train(history, "fraud", out=tmp_path, **SETTINGS, **roles)
+    model = claimsift.train(history, "fraud", **SETTINGS, **roles)
+    model.save(tmp_path / "model.claimsift")
     store = new_desk(path := tmp_path / "desk.db", tmp_path / "model.claimsift")
     load_claims(store, history, "manager", history=True)
     load_claims(store, new_claims[:100], "feed")
@@ -105,10 +107,8 @@ def test_a_model_trained_on_the_store_forecasts_the_truth(new_desk, tmp_path):
     insurer = simulate_insurer(4_000, handlers=Handlers(0.06, 2.0), drift=0)
     claims, fraud, picked = insurer.claims[COLUMNS], insurer.fraud, insurer.checked_by != ""
     history = insurer.export("2023-12-31")[[*COLUMNS, "checked_by", "fraud"]]
-    claimsift.train(
-        history, "fraud", out=tmp_path, id="claim_id", checked_by="checked_by", **SETTINGS
-    )
-    store = new_desk(path := tmp_path / "desk.db", tmp_path / "model.claimsift")
+    first = saved_model(history, tmp_path, id="claim_id", checked_by="checked_by", **SETTINGS)
+    store = new_desk(path := tmp_path / "desk.db", first)
     store.random = np.random.default_rng(0)
     load_claims(store, history, "manager", history=True)
     set_capacity(store, WeeklyCapacity(100, 50), "manager")
@@ -116,7 +116,8 @@ def test_a_model_trained_on_the_store_forecasts_the_truth(new_desk, tmp_path):
     for _, month in year.groupby((year["claim_date"].dt.month - 1) // 2):
         chosen |= work_a_month(store, month, fraud, picked[month.index])
 
-    model = claimsift.train(path, "fraud", out=tmp_path / "next", **SETTINGS)
+    model = claimsift.train(path, "fraud", **SETTINGS)
+    model.save(tmp_path / "next.claimsift")
     by_desk = claims["claim_id"].isin(chosen).to_numpy()
     by_people = picked & ~by_desk & ~insurer.in_year(2025)
     counts = {
@@ -135,5 +136,5 @@ def test_a_model_trained_on_the_store_forecasts_the_truth(new_desk, tmp_path):
     caught = fraud[later][ranks <= round(model.expected["referred"].value)].sum()
     forecast = model.expected["frauds_at_capacity"]
     assert forecast.holds(caught) and forecast.value == pytest.approx(caught, rel=0.25)
-    assert install_model(store, tmp_path / "next" / "model.claimsift")
+    assert install_model(store, tmp_path / "next.claimsift")
     assert post_claims(store, records(claims[later][:1]), "feed")

@@ -48,10 +48,8 @@ def test_a_mistyped_store_is_not_made(command, cli, tmp_path, monkeypatch):
         (("--value", "phone=07700900999"), "No stored claim has that value"),
     ],
 )
-def test_erase_says_why_it_finds_nobody(given, fault, cli, sqlite_desk, new_claims, tmp_path):
-    new_claims[:5].to_csv(tmp_path / "claims.csv", index=False)
-    store = ("--store", sqlite_desk.address.file)
-    cli("desk", "load", tmp_path / "claims.csv", *store)
+def test_erase_says_why_it_finds_nobody(given, fault, cli, new_desk, plain_model, tmp_path):
+    store = ("--store", new_desk(tmp_path / "desk.db", plain_model, loaded=5).address.file)
     ended = cli("desk", "erase", *given, *store, "--yes")
     assert ended.status == 2 and fault in ended.err
 

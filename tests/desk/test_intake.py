@@ -16,7 +16,7 @@ from claimsift.reading.sources.reader import read_table
 from claimsift.scoring.pipeline.answers import score_records
 from claimsift.scoring.rules.rule_file import load_rules
 
-from .sample import everything, install_model, open_cases, records
+from .sample import FEW_COLUMNS, everything, install_model, open_cases, records, saved_model
 
 RULES = """
 [[rules]]
@@ -91,14 +91,14 @@ def test_claims_posted_in_time_order_score_as_in_a_file(
 @pytest.mark.parametrize("links", [["garage"], ["garage", "region", "phone", "address"]])
 def test_busy_values_score_as_in_a_file(links, new_desk, book, tmp_path):
     """Some claims are in the model's history too, and a few phones pass the limit for a group."""
-    claims = pd.concat([book[0][-900:], book[1][:300]], ignore_index=True).drop(
-        columns="description"
-    )
+    claims = pd.concat([book[0][-900:], book[1][:300]], ignore_index=True)
+    claims = claims[[*FEW_COLUMNS, "closed", "region", "phone", "address"]].copy()
     claims["garage"] = "G" + (claims.index % 23).astype(str)
     claims.loc[claims.index % 31 == 0, "phone"] = "07700 900123"
     claims.loc[claims.index % 7 == 0, "address"] += "; 1 Shared Street"
     roles = {"id": "claim_id", "outcome_date": "closed", "link": links}
-    model = claimsift.train(claims[:900], "fraud", out=tmp_path, model="logistic", jobs=1, **roles)
+    model = claimsift.train(claims[:900], "fraud", model="logistic", jobs=1, **roles)
+    model.save(tmp_path / "model.claimsift")
     store, later = new_desk(tmp_path / "desk.db", tmp_path / "model.claimsift"), claims[850:]
     parts = [later[start:end] for start, end in ((0, 100), (100, 101), (101, 340), (340, 350))]
     answers = [answer for part in parts for answer in post_claims(store, records(part), "feed")]
@@ -274,15 +274,12 @@ def test_history_opens_no_case_and_keeps_a_worklists_plan(sqlite_desk, plain_mod
 
 def test_a_model_must_know_claims_by_the_stored_id(sqlite_desk, book, new_claims, tmp_path):
     post_claims(sqlite_desk, records(new_claims[:1]), "feed")
-    claims, before = book[0][:900].drop(columns="closed"), everything(sqlite_desk)
+    claims, before = book[0][:900][FEW_COLUMNS].drop(columns="claim_date"), everything(sqlite_desk)
     for history, fault in (
         (claims.drop(columns="claim_id"), "no column that names one claim"),
         (claims.rename(columns={"claim_id": "claim_ref"}), "stored claims are known by claim_id"),
     ):
-        history = history.drop(
-            columns=["policyholder", "account", "phone", "address", "description"]
-        )
-        claimsift.train(history, "fraud", out=tmp_path / "other", model="logistic", jobs=1)
+        other = saved_model(history, tmp_path / "other")
         with pytest.raises(InputError, match=fault):
-            install_model(sqlite_desk, tmp_path / "other" / "model.claimsift")
+            install_model(sqlite_desk, other)
     assert everything(sqlite_desk) == before

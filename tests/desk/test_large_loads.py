@@ -21,11 +21,10 @@ PHONE = "07700 900123"
 
 
 @pytest.fixture
-def store(linked_desk, new_claims, monkeypatch):
+def store(new_desk, location, linked_model, monkeypatch):
     monkeypatch.setattr(intake, "_MANY_CLAIMS", 50)
     monkeypatch.setattr(staging, "_SECONDS_BETWEEN", 0)
-    load_claims(linked_desk, new_claims[:40], "manager")
-    return linked_desk
+    return new_desk(location, linked_model, loaded=40)
 
 
 @pytest.fixture

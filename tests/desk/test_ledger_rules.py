@@ -17,17 +17,21 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
+import claimsift
 from claimsift.desk import cases
 from claimsift.desk.backup import back_up
 from claimsift.desk.capacity import set_capacity
+from claimsift.desk.claim_ids import claim_numbers
 from claimsift.desk.erasing.erasure import Claimant, erase
 from claimsift.desk.intake import load_claims, post_claims
-from claimsift.desk.queue import claim_with_id
+from claimsift.desk.queue import claims_at
 from claimsift.desk.search import search
 from claimsift.desk.storage.store import open_store
 from claimsift.desk.values import WeeklyCapacity
 from claimsift.desk.verification import verify
 from claimsift.reading.sources.reader import read_table
+from claimsift.scoring.history import with_own_history
+from claimsift.scoring.model_file.storage import save_model
 
 from .sample import everything, records
 
@@ -145,8 +149,13 @@ class Desk(RuleBasedStateMachine):
         self.twice(lambda: post_claims(self.store, rows, "feed"))
         self.expect(message, is_history=False, is_file=False)
 
+    def stored(self, ids):
+        with self.store.reading() as connection:
+            numbers = claim_numbers(connection, ids)
+            return claims_at(connection, [numbers[claim_id] for claim_id in ids])
+
     def chosen(self, position, status=None):
-        claims = [claim_with_id(self.store, claim_id) for claim_id in sorted(self.expected)]
+        claims = self.stored(sorted(self.expected))
         claims = [c for c in claims if status is None or (c.case and c.case.status == status)]
         return claims[position % len(claims)].id if claims else None
 
@@ -211,7 +220,7 @@ class Desk(RuleBasedStateMachine):
     @invariant()
     def the_desk_follows_the_rules(self):
         assert verify(self.store).differences == []
-        claims = [claim_with_id(self.store, claim_id) for claim_id in self.expected]
+        claims = self.stored(list(self.expected))
         for claim in claims:
             expected, frauds = self.expected[claim.id], self.frauds_linked_to(claim.id)
             assert claim.outcome == expected.outcome
@@ -263,11 +272,20 @@ def new_locations(location, request, tmp_path):
     return (server.new_database(f"ledger_run{run}") for run in itertools.count())
 
 
-def test_the_desk_follows_its_rules_whatever_happens(linked_desk, new_locations, new_claims):
+@pytest.fixture
+def first_desk(new_desk, location, linked_model, tmp_path):
+    """Its model keeps few training claims, because most steps read the whole store twice."""
+    model = claimsift.load(linked_model)
+    short = with_own_history(model, model.linking.history.take(np.arange(50)))
+    save_model(short, tmp_path / "model.claimsift")
+    return new_desk(location, tmp_path / "model.claimsift")
+
+
+def test_the_desk_follows_its_rules_whatever_happens(first_desk, new_locations, new_claims):
     template = records(new_claims[:1])[0] | {"account": None, "address": None}
 
     def new_machine():
-        back_up(linked_desk, place := next(new_locations), "manager")
+        back_up(first_desk, place := next(new_locations), "manager")
         return Desk(place, template)
 
     run_state_machine_as_test(

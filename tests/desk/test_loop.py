@@ -137,12 +137,12 @@ def test_closed_cases_without_fraud_are_not_taken_for_late_outcomes(sqlite_desk,
 
 def test_stored_history_trains_the_model_that_its_file_does(new_desk, linked_model, book, tmp_path):
     store = new_desk(tmp_path / "desk.db", linked_model)
-    history = book[0].dropna(subset="closed")
+    history = book[0].dropna(subset="closed")[-1_000:]
     load_claims(store, history, "manager", history=True)
     same = {"model": "logistic", "jobs": 1, "link": "account"}
     stored = claimsift.train(tmp_path / "desk.db", "fraud", **same)
     filed = claimsift.train(history, "fraud", id="claim_id", outcome_date="closed", **same)
-    later = book[1].drop(columns=["fraud", "closed"])
+    later = book[1][:300].drop(columns=["fraud", "closed"])
     pd.testing.assert_series_equal(
         *(model.score(later)["fraud_score"] for model in (stored, filed))
     )

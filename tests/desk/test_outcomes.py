@@ -18,14 +18,14 @@ from claimsift.desk.views import claim_view
 from claimsift.errors import InputError
 from claimsift.reading.sources.reader import read_table
 
-from .sample import everything, open_cases, records
+from .sample import FEW_COLUMNS, everything, open_cases, records, saved_model
 
 
 @pytest.fixture
-def store(sqlite_desk, new_claims):
-    load_claims(sqlite_desk, new_claims[:100], "manager")
-    yield sqlite_desk
-    assert verify(sqlite_desk).differences == []
+def store(new_desk, plain_model, tmp_path):
+    desk = new_desk(tmp_path / "desk.db", plain_model, loaded=100)
+    yield desk
+    assert verify(desk).differences == []
 
 
 def report(store, claim_id, fraud, day=None, **how):
@@ -53,10 +53,9 @@ def test_a_default_no_closes_no_case(store, new_claims):
 def test_an_undated_no_counts_once_the_delay_has_passed(
     delay, age, outcome, new_desk, book, new_claims, tmp_path
 ):
-    history = book[0].dropna(subset="closed").drop(columns="closed")
-    roles = {"id": "claim_id", "outcome_delay": f"{delay}d", "model": "logistic", "jobs": 1}
-    claimsift.train(history, "fraud", out=tmp_path, **roles)
-    store = new_desk(tmp_path / "desk.db", tmp_path / "model.claimsift")
+    history = book[0].dropna(subset="closed")[FEW_COLUMNS]
+    model = saved_model(history, tmp_path, id="claim_id", outcome_delay=f"{delay}d")
+    store = new_desk(tmp_path / "desk.db", model)
     claim = new_claims[:1].assign(claim_date=pd.Timestamp(store.now().date() - timedelta(age)))
     load_claims(store, claim, "manager")
     report(store, claim["claim_id"][0], "No")
@@ -288,7 +287,8 @@ def test_the_store_as_a_source_has_each_claims_first_version(store, new_claims):
 @pytest.mark.parametrize("source", ['table = "policies"', 'source = "policies.csv"'])
 def test_retraining_takes_the_first_config(source, cli, new_desk, book, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    history = book[0].dropna(subset="closed").drop(columns=["description", "phone", "address"])
+    history = book[0].dropna(subset="closed")[-1_000:]
+    history = history[[*FEW_COLUMNS, "closed", "cover", "past_claims", "region"]]
     history = history.assign(policy=[f"Y{row}" for row in range(len(history))])
     policies = history[["policy", "cover", "past_claims", "region"]]
     claims = history.drop(columns=["cover", "past_claims"])
@@ -302,8 +302,9 @@ def test_retraining_takes_the_first_config(source, cli, new_desk, book, tmp_path
         'target = "fraud"\nid = "claim_id"\noutcome_date = "closed"\nmodel = "logistic"\n'
         f'table = "claims"\ndate_format = "%d/%m/%Y"\n[[joins]]\nkey = "policy"\n{source}\n'
     )
-    first = claimsift.train("insurer.db", config="train.toml", out="first", jobs=1)
-    store = ("--store", "desk.db", "--model", "first/model.claimsift", "--history")
+    first = claimsift.train("insurer.db", config="train.toml", jobs=1)
+    first.save("first.claimsift")
+    store = ("--store", "desk.db", "--model", "first.claimsift", "--history")
     source = ("insurer.db", "--table", "claims", "--config", "train.toml")
     assert cli("desk", "load", *source, *store, "--json").json["new"] == len(claims)
     # The policies have changed since, and the claims must keep what they came with.

@@ -5,14 +5,13 @@ from datetime import UTC, datetime
 import numpy as np
 import pytest
 
-import claimsift
 from claimsift.desk import cases, performance
 from claimsift.desk.capacity import set_capacity
 from claimsift.desk.intake import load_claims
 from claimsift.desk.performance import performances
 from claimsift.desk.values import WeeklyCapacity
 
-from .sample import MONEY, install_model, open_cases
+from .sample import FEW_COLUMNS, MONEY, install_model, open_cases, saved_model
 
 OUTCOMES = ["fraud", "closed"]
 
@@ -99,10 +98,9 @@ def test_a_model_without_a_period_is_monitored_on_the_claims_after_its_training(
 @pytest.fixture(scope="module")
 def delayed_model(book, tmp_path_factory):
     """It has no outcome dates, and was told that outcomes take 90 days."""
-    folder, settings = tmp_path_factory.mktemp("delayed"), {"model": "logistic", "jobs": 1, **MONEY}
-    claims = book[0].dropna(subset="closed").drop(columns=["closed", "description"])
-    claimsift.train(claims, "fraud", out=folder, id="claim_id", outcome_delay="90d", **settings)
-    return folder / "model.claimsift"
+    folder = tmp_path_factory.mktemp("delayed")
+    claims = book[0].dropna(subset="closed")[FEW_COLUMNS]
+    return saved_model(claims, folder, id="claim_id", outcome_delay="90d", **MONEY)
 
 
 @pytest.mark.parametrize("model", ["linked_model", "delayed_model"])

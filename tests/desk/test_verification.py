@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from claimsift.desk import cases
@@ -6,16 +8,23 @@ from claimsift.desk.intake import load_claims
 from claimsift.desk.storage.store import write_setting
 from claimsift.desk.values import WeeklyCapacity
 
-from .sample import everything, open_cases
+from .sample import everything, open_at_monday, open_cases
+
+
+@pytest.fixture(scope="module")
+def sound_file(store_to_copy, linked_model, new_claims, tmp_path_factory):
+    path = shutil.copy(store_to_copy(linked_model, 0), tmp_path_factory.mktemp("sound"))
+    with open_at_monday(path) as desk:
+        set_capacity(desk, WeeklyCapacity(12, 3), "manager")
+        load_claims(desk, new_claims[:100], "manager")
+        cases.set_outcome(desk, open_cases(desk)[-1].id, "feed", "fraud")
+    return path
 
 
 @pytest.fixture
-def store(new_desk, linked_model, new_claims, tmp_path):
-    desk = new_desk(tmp_path / "desk.db", linked_model)
-    set_capacity(desk, WeeklyCapacity(12, 3), "manager")
-    load_claims(desk, new_claims[:100], "manager")
-    cases.set_outcome(desk, open_cases(desk)[-1].id, "feed", "fraud")
-    return desk
+def store(sound_file, tmp_path):
+    with open_at_monday(shutil.copy(sound_file, tmp_path)) as desk:
+        yield desk
 
 
 @pytest.mark.parametrize(

@@ -46,13 +46,13 @@ def claims():
     book = with_rings(make_claims(2_500, 5, drift=0), 5, share=0.05)
     text = as_exported(book.claims, median_days=30).to_csv(index=False)
     table = pd.read_csv(io.StringIO(text), dtype=str, keep_default_na=False)
-    return table.drop(columns=["description", "address"])
+    return table[["claim_id", "claim_date", "amount", "fault", "cover", *LINKS, "fraud", "closed"]]
 
 
 @pytest.fixture(scope="module")
 def trained_folder(claims, tmp_path_factory):
     folder = tmp_path_factory.mktemp("linked")
-    claimsift.train(claims, "fraud", out=folder, **SETTINGS)
+    claimsift.train(claims, "fraud", **SETTINGS).save(folder / MODEL)
     claims[-200:].to_csv(folder / "new.csv", index=False)
     return folder
 
@@ -155,7 +155,7 @@ def test_a_new_history_file_is_private_and_a_replaced_one_keeps_its_mode(model, 
 
 def test_a_model_without_links_removes_only_its_own_stale_history(folder, claims, model):
     model.save(folder / "model.old")
-    claimsift.train(claims, "fraud", out=folder, **QUICK)
+    claimsift.train(claims[["amount", "fault", "fraud"]], "fraud", out=folder, **QUICK)
     assert [path.name for path in folder.glob("*.history")] == ["model.old.history"]
     assert claimsift.load(folder / "model.old").linking.key == model.linking.key
 

@@ -34,10 +34,11 @@ def folder(portfolio, tmp_path_factory):
     with closing(sqlite3.connect(folder / "claims.db")) as connection:
         for name, table in {"claims": claims, "left": left, "right": right[::-1]}.items():
             table.to_sql(name, connection, index=False)
-    claimsift.train(folder / "claims.csv", "fraud", out=folder / "plain", model="lda", jobs=1)
-    join = f"claim_id={folder / 'right.csv'}"
-    out = folder / "joined"
-    claimsift.train(folder / "left.csv", "fraud", out=out, model="lda", join=join, jobs=1)
+    join = {"join": f"claim_id={folder / 'right.csv'}"}
+    for name, file, joins in (("plain", "claims.csv", {}), ("joined", "left.csv", join)):
+        (folder / name).mkdir()
+        model = claimsift.train(folder / file, "fraud", model="lda", jobs=1, **joins)
+        model.save(folder / name / "model.claimsift")
     return folder
 
 
@@ -101,7 +102,7 @@ def test_a_model_says_what_to_join(cli, tmp_path, command):
 
 def test_scoring_takes_only_the_joins_from_the_training_config(cli, tmp_path, folder):
     config = tmp_path / "train.toml"
-    query = 'SELECT claim_id AS ref, * FROM "right"'
+    query = 'SELECT claim_id AS ref, claim_id, fault, fraud FROM "right"'
     joins = f"[[joins]]\nkey = 'claim_id'\nsource_key = 'ref'\nquery = '{query}'\n"
     config.write_text(f'table = "left"\n{joins}')
     assert cli("train", "claims.db", *QUICK, "--config", config, "--out", tmp_path).status == 0
@@ -230,6 +231,7 @@ def parties_of(claims):
 )
 def test_parties_are_links_as_if_they_were_written_in_one_cell(cli, tmp_path, flags):
     claims = pd.read_csv("claims.csv").sort_values("claim_date")
+    claims = claims[["claim_id", "claim_date", "fault", "fraud"]]
     parties = parties_of(claims)
     parties.to_csv(tmp_path / "people.csv", index=False)
     cells = parties.groupby("claim_id")["person"].agg(lambda names: "; ".join(sorted(names)))

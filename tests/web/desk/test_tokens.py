@@ -120,9 +120,9 @@ def test_scoring_sees_the_stored_claims_and_stores_nothing(desk, suspect):
 
 def test_every_route_follows_a_change_of_model(desk, suspect, demo_folder, tmp_path):
     settings = {"model": "logistic", "jobs": 1, "drop": ["description", "make"]}
-    claimsift.train(demo_folder / demo.STORE, "fraud", out=tmp_path / "next", **settings)
+    claimsift.train(demo_folder / demo.STORE, "fraud", **settings).save(tmp_path / demo.MODEL)
     before = desk.api.get("/healthz").json()["model_sha256"]
-    install_model(desk.store, tmp_path / "next" / demo.MODEL)
+    install_model(desk.store, tmp_path / demo.MODEL)
     claim = {name: value for name, value in suspect.items() if name != "make"}
     answers = [desk.api.get("/healthz"), desk.api.get("/v1/model")]
     answers.append(desk.api.post("/v1/score", json={"claims": [claim]}))
