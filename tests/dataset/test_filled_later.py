@@ -49,7 +49,8 @@ def test_columns_that_the_newest_claims_lack_are_left_out(claims, target):
 
 def test_a_model_of_amounts_scores_claims_that_nobody_has_handled(portfolio):
     history, later = portfolio
-    exported = as_exported(history.claims, fast_track=True)
+    idle = ["policy_start", "sex", "region", "make", "garage", "channel", "handler"]
+    exported = as_exported(history.claims, fast_track=True).drop(columns=idle)
     model = claimsift.train(exported, "amount", task="number", drop="fraud", model="ridge", jobs=1)
     assert model.score(later.claims.drop(columns="case_status"))["predicted"].notna().all()
 

@@ -34,6 +34,7 @@ COMMANDS = {
     "--detection 45% --years 3 --prevention-cost 30%=1e9,90%=3e10",
     "capital": "capital policies.csv --fine 100000000 --detection 45% --years 2000",
 }
+FOR_LAYOUT_ONLY = ("monitor", "challenger", "compare")
 
 
 @pytest.fixture(scope="session")
@@ -63,9 +64,8 @@ def commands():
     return {name: line.split() for name, line in COMMANDS.items()}
 
 
-@pytest.fixture(scope="session")
-def reports(folder, commands):
-    """The path of each command's report."""
+def write_reports(folder, commands):
+    """Run the commands, and return the path of each one's report."""
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
         for name, words in commands.items():
@@ -75,9 +75,19 @@ def reports(folder, commands):
     return {name: next((folder / name).glob("*.html")) for name in commands}
 
 
+@pytest.fixture(scope="session")
+def reports(folder, commands):
+    return write_reports(folder, {n: commands[n] for n in commands if n not in FOR_LAYOUT_ONLY})
+
+
+@pytest.fixture(scope="session")
+def all_reports(folder, commands, reports):
+    return reports | write_reports(folder, {name: commands[name] for name in FOR_LAYOUT_ONLY})
+
+
 @pytest.fixture(params=COMMANDS)
-def report(request, reports):
-    return reports[request.param]
+def report(request, all_reports):
+    return all_reports[request.param]
 
 
 @pytest.fixture(scope="module")

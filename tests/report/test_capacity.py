@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from claimsift.cli.forecast_lines import print_training
@@ -44,7 +45,9 @@ def test_the_headline_says_that_no_capacity_paid(summary, capsys, tmp_path):
 
 def test_the_headline_says_that_no_claim_pays(cli, folder, tmp_path):
     costs = "--fraud-cost 100 --review-cost 500 --target fraud --model logistic --jobs 1"
-    printed = cli("train", folder / "claims.csv", *costs.split(), "--out", tmp_path).out
+    claims = pd.read_csv(folder / "claims.csv", usecols=["claim_date", "fault", "cover", "fraud"])
+    claims.to_csv(path := tmp_path / "claims.csv", index=False)
+    printed = cli("train", path, *costs.split(), "--out", tmp_path).out
     words = "At these costs, no claim is worth investigating"
     assert words in printed and "refer 0" not in printed
     assert f"<h1>{words}" in (tmp_path / "report.html").read_text("utf-8")

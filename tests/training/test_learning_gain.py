@@ -39,7 +39,8 @@ def test_with_links_the_gain_raises_the_centre_and_does_not_widen_the_range(monk
     book = with_rings(make_claims(5_000, 0, years=2), 0, share=0.04)
     flags = {"link": "auto", "text": "description", "outcome_date": "closed"}
     settings = TrainSettings(target="fraud", model="logistic", jobs=1, **flags)
-    model = train_model(as_exported(book.claims, median_days=60), settings)
+    idle = ["sex", "region", "make", "channel", "handler"]
+    model = train_model(as_exported(book.claims, median_days=60).drop(columns=idle), settings)
     claims = model.forecast.claims
     raised = model.forecast.over(claims)
     measured = forecasters[0].forecast(model.referred_share).over(claims)

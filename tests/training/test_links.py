@@ -24,6 +24,7 @@ from claimsift.training.settings import TrainSettings
 pytestmark = pytest.mark.filterwarnings("ignore::claimsift.Notice")
 FLAGS = {"link": "auto", "text": "description", "outcome_date": "closed"}
 QUICK = {"model": "logistic", "jobs": 1}
+FEW = ["claim_id", "claim_date", "fault", "fraud"]
 SHOWN = ["fraud_score", "reason_1", "reason_2", "reason_3", "linked_claims"]
 
 
@@ -35,8 +36,10 @@ def as_text(claims):
 def book():
     whole = with_rings(make_claims(7_500, 3, drift=0), 3, share=0.04)
     history, later = whole.split()
-    new = as_exported(later.claims, median_days=30)
-    return as_text(as_exported(history.claims, median_days=30)), as_text(new), later
+    past, new = (as_text(as_exported(part.claims, median_days=30)) for part in (history, later))
+    # A rare word, which the model file must not hold.
+    past.loc[past.index[past["fraud"] == "Yes"][:9], "description"] += " Zyxwvsky " * 5
+    return past, new, later
 
 
 @pytest.fixture(scope="module")
@@ -55,6 +58,11 @@ def model(folder):
 @pytest.fixture(scope="module")
 def whole(model, book):
     return model.score(book[1], reasons="all")
+
+
+@pytest.fixture(scope="module")
+def dataset(book):
+    return prepare(book[0], TrainSettings(target="fraud", **FLAGS), for_a_model=True).dataset
 
 
 def codes(summary):
@@ -88,9 +96,8 @@ def test_ring_frauds_rise_to_the_top(whole, book):
     assert 'Description says "I need a cash settlement urgently"' in set(reasons)
 
 
-def test_the_range_allows_for_frauds_that_come_together(model, book):
+def test_the_range_allows_for_frauds_that_come_together(model, book, dataset):
     assert model.forecast.outlooks["frauds_caught"].noise > 1.5
-    dataset = prepare(book[0], TrainSettings(target="fraud", **FLAGS), for_a_model=True).dataset
     rows = np.arange(len(dataset))[::-1]
     pairs = linked_pairs(dataset, rows)
     later, earlier = (book[0].iloc[rows[side]] for side in pairs)
@@ -129,10 +136,8 @@ def test_later_claims_and_outcomes_change_no_score(model, book, whole):
     assert not known_then.equals(link_inputs_of(model, before.assign(fraud="")))
 
 
-def test_training_claims_get_the_inputs_that_training_gave_them(model, book):
-    features = prepare(
-        book[0], TrainSettings(target="fraud", **FLAGS), for_a_model=True
-    ).dataset.features
+def test_training_claims_get_the_inputs_that_training_gave_them(model, book, dataset):
+    features = dataset.features
     scored = score_claims(model, book[0], ReadOptions(), WorklistOptions()).linked.inputs
     assert len(scored) > 5
     for name, values in scored.items():
@@ -167,12 +172,8 @@ def test_linked_claims_are_named_however_the_phone_was_typed(model, book):
     assert model.score(new)["linked_claims"].tolist() == ["", "", "A", ""]
 
 
-def test_the_model_file_holds_no_link_value_and_no_rare_word(book):
-    claims = book[0].copy()
-    rare = claims.index[claims["fraud"] == "Yes"][:9]
-    claims.loc[rare, "description"] += " Zyxwvsky " * 5
-    model = claimsift.train(claims, "fraud", **FLAGS, **QUICK)
-
+def test_the_model_file_holds_no_link_value_and_no_rare_word(model, book):
+    claims = book[0]
     archive = zipfile.ZipFile(io.BytesIO(model_files(model).model))
     content = b"".join(map(archive.read, archive.namelist())).lower()
     assert b"whiplash" in content
@@ -197,9 +198,8 @@ def test_without_the_flags_they_are_suggested(folder, cli):
 @pytest.mark.parametrize("delay", [None, "0d"])
 def test_without_outcome_dates_no_input_counts_outcomes(book, delay):
     history, new, _ = book
-    model = claimsift.train(
-        history.drop(columns="closed"), "fraud", link="account", outcome_delay=delay, **QUICK
-    )
+    claims = history[[*FEW, "policyholder", "account"]]
+    model = claimsift.train(claims, "fraud", link="account", outcome_delay=delay, **QUICK)
     assert ("links-without-outcomes", None) in codes(model.summary)
     scores = [model.score(new.assign(fraud=outcome))["fraud_score"] for outcome in ("Yes", "No")]
     pd.testing.assert_series_equal(*scores)
@@ -207,6 +207,7 @@ def test_without_outcome_dates_no_input_counts_outcomes(book, delay):
 
 def test_meaningless_links_and_text_are_not_used():
     claims = with_rings(make_claims(4_000, 1, drift=0), 1, meaningful=False).claims
+    claims = claims[[*FEW, "amount", "policyholder", "phone", "account", "address", "description"]]
     flags = {"link": ["phone", "account", "address"], "text": "description", "outcome_delay": "30d"}
     added = claimsift.train(claims, "fraud", **flags, **QUICK).summary["added"]
     assert not any(each["used"] for each in added["links"] + added["texts"])
@@ -232,7 +233,7 @@ def test_a_text_that_names_each_claim_does_not_learn_its_label():
     ],
 )
 def test_notes_written_afterwards_are_caught(book, cli, tmp_path, note, frauds, honest, quoted):
-    claims = book[0].copy()
+    claims = book[0][[*FEW, "description", "closed"]].copy()
     share = np.where(claims["fraud"] == "Yes", frauds, honest)
     claims.loc[np.random.default_rng(0).random(len(claims)) < share, "description"] += f" {note}"
     claims.to_csv(path := tmp_path / "claims.csv", index=False)
@@ -260,7 +261,7 @@ def test_text_without_spaces_is_read_and_quoted():
 
 
 def test_several_columns_can_be_one_link(tmp_path):
-    claims = with_rings(make_claims(2_500, 0), 0).claims.assign(witness_phone="")
+    claims = with_rings(make_claims(2_500, 0), 0).claims[[*FEW, "phone"]].assign(witness_phone="")
     claims.loc[2_499, ["witness_phone", "phone"]] = "0161 496 0000", ""
     claims.loc[2_000, "phone"] = "+44 161 496 0000"
     (tmp_path / "c.toml").write_text(
@@ -286,7 +287,7 @@ def test_several_columns_can_be_one_link(tmp_path):
 )
 def test_links_that_cannot_work_are_refused(book, change, flags, message):
     with pytest.raises(claimsift.InputError, match=message):
-        claimsift.train(change(book[0]), "fraud", **{"link": "phone"} | flags)
+        claimsift.train(change(book[0][::5]), "fraud", **{"link": "phone"} | flags)
 
 
 @pytest.mark.parametrize(
@@ -337,7 +338,9 @@ def test_a_workbook_of_unlinked_claims_has_no_groups(book, folder, cli, tmp_path
 
 
 def test_an_insurers_own_count_of_linked_claims_is_learned_from_and_kept(book):
-    history, new = (claims.rename(columns={"past_claims": "linked_claims"}) for claims in book[:2])
+    history, new = (
+        claims[[*FEW, "phone"]].assign(linked_claims=claims["past_claims"]) for claims in book[:2]
+    )
     plain = claimsift.train(history, "fraud", **QUICK)
     assert plain.summary["columns"]["linked_claims"]["used"]
     assert plain.score(new)["linked_claims"].equals(new["linked_claims"])

@@ -81,7 +81,7 @@ def test_a_weighted_svm_refers_by_its_probability(periods):
 def test_a_trees_rules_reach_the_terminal(periods, tmp_path, cli):
     periods[0].to_csv(tmp_path / "claims.csv", index=False)
     flags = ("--target", "fraud", "--model", "tree", "--balance", "20/80", "--out", tmp_path / "m")
-    assert '<b>fault is "' in cli("train", tmp_path / "claims.csv", *flags).out
+    assert '<b>fault is "' in cli("train", tmp_path / "claims.csv", *flags, "--jobs", 1).out
     page = model_details(claimsift.load(tmp_path / "m" / "model.claimsift").summary)
     assert "&lt;b&gt;fault is" in page
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -13,6 +15,8 @@ from claimsift.monitoring.settings import MonitorOptions
 from claimsift.scoring.model_file.storage import model_files
 
 pytestmark = pytest.mark.filterwarnings("ignore::claimsift.Notice")
+IDLE = ["sex", "region", "make", "channel", "handler"]
+FEW = ["claim_id", "claim_date", "amount", "fault", "police_report", "witnesses", "fraud"]
 
 
 def train(claims, **settings):
@@ -25,7 +29,8 @@ def codes(model):
 
 @pytest.fixture(scope="module")
 def book():
-    return make_claims(12_000, seed=5, drift=0, fraud_rate=0.08).split()
+    whole = make_claims(12_000, seed=5, drift=0, fraud_rate=0.08)
+    return replace(whole, claims=whole.claims.drop(columns=IDLE)).split()
 
 
 @pytest.fixture(scope="module")
@@ -54,6 +59,7 @@ def test_an_outcome_that_is_not_yet_known_changes_nothing(late):
         model = train(claims, outcome_date="closed", as_of="2024-10-31")
         return model_files(model.model_copy(update={"summary": {}})), model.summary["backtest"]
 
+    late = late[[*FEW, "closed"]]
     unknown = ~(late["closed"] <= "2024-10-31")
     flipped = late["fraud"].mask(unknown, np.where(late["fraud"] == "Yes", "No", "Yes"))
     assert stored(late) == stored(late.assign(fraud=flipped))
@@ -108,7 +114,7 @@ def test_a_forecast_from_a_rules_checks_holds_for_all_claims(book, others):
 
 
 def test_repeated_rows_with_random_labels_forecast_chance(book):
-    claims = book[0].claims.head(700).drop(columns=["claim_date", "policy_start"])
+    claims = book[0].claims.head(700)[FEW].drop(columns="claim_date")
     claims["fraud"] = np.where(np.random.default_rng(0).random(700) < 0.2, "Yes", "No")
     lines = claims.loc[claims.index.repeat(4)].assign(line=list("abcd") * 700)
     model = claimsift.train(lines, "fraud", model="forest", jobs=1)
@@ -117,7 +123,7 @@ def test_repeated_rows_with_random_labels_forecast_chance(book):
 
 
 def test_tripled_rows_give_the_model_of_the_single_ones(book):
-    claims = book[0].claims.head(2_000)
+    claims = book[0].claims.head(2_000)[FEW]
     single, tripled = train(claims), train(pd.concat([claims] * 3))
     assert tripled.expected == single.expected
     assert (tripled.summary["rows"], tripled.summary["claims"]) == (6_000, 2_000)
@@ -126,7 +132,7 @@ def test_tripled_rows_give_the_model_of_the_single_ones(book):
 
 def test_no_range_passes_what_is_possible(book):
     money = {"amount": "amount", "review_cost": 900, "capacity": 10, "period_claims": 100}
-    model = train(book[0].claims.head(1_500), **money)
+    model = train(book[0].claims.head(1_500)[FEW], **money)
     expected = model.expected
     assert expected["frauds_at_capacity"].high <= expected["referred"].value
     assert expected["frauds_caught"].high <= expected["referred"].high
@@ -137,7 +143,7 @@ def test_no_range_passes_what_is_possible(book):
 
 
 def test_one_huge_amount_does_not_move_the_saving(book):
-    claims = book[0].claims.head(2_500)
+    claims = book[0].claims.head(2_500)[FEW]
     huge = claims["amount"].mask(claims.index == claims["fraud"].eq("Yes")[::-1].idxmax(), 1e9)
     clean, odd = (
         train(c, amount="amount", review_cost=100) for c in (claims, claims.assign(amount=huge))
@@ -146,14 +152,14 @@ def test_one_huge_amount_does_not_move_the_saving(book):
 
 
 def test_a_shuffled_forecast_allows_for_flattery(book):
-    claims = book[0].claims.head(3_000).drop(columns=["claim_date", "policy_start"])
+    claims = book[0].claims.head(3_000)[FEW].drop(columns="claim_date")
     shuffled, forward = train(claims), train(claims.assign(year=2020 + np.arange(3_000) // 1_500))
     assert forward.forecast.outlooks["auc"].footroom == 0
     assert shuffled.forecast.outlooks["auc"].footroom > 0.01
 
 
 def test_a_column_that_stands_in_for_the_time_is_dropped(book):
-    claims = book[0].claims
+    claims = book[0].claims[FEW]
     model = train(
         claims.assign(reported_in=(claims["claim_date"] + pd.Timedelta(days=5)).dt.month_name())
     )
@@ -161,14 +167,14 @@ def test_a_column_that_stands_in_for_the_time_is_dropped(book):
 
 
 def test_monitor_gives_no_verdict_on_late_outcomes_of_unknown_age(book, late):
-    model = train(late.drop(columns="policy_start"), outcome_date="closed")
+    model = train(late[[*FEW, "closed"]], outcome_date="closed")
     young = as_exported(book[1].claims).drop(columns="claim_date")
     assert monitor_claims(model, young, MonitorOptions())["verdict"].retrain is None
 
 
-def test_a_thin_audit_loses_no_true_cause(book):
+def test_a_thin_audit_loses_no_true_cause(model):
     claims = make_claims(30_000, seed=6, drift=0).claims
-    worklist = train(book[0].claims).score(claims, reasons="none", audit="2%")
+    worklist = model.score(claims, reasons="none", audit="2%")
     checked = worklist["refer"] | worklist["audit"]
-    model = train(worklist.assign(fraud=worklist["fraud"].where(checked)))
-    assert set(CAUSES) <= {item.name for item in model.inputs}
+    retrained = train(worklist.assign(fraud=worklist["fraud"].where(checked)))
+    assert set(CAUSES) <= {item.name for item in retrained.inputs}

@@ -69,6 +69,22 @@ def audited(insurer):
     return train(export(insurer), checked_by="checked_by")
 
 
+@pytest.fixture(scope="module")
+def brief(insurer):
+    """A smaller export, for tests that only compare two ways of writing it."""
+    return export(insurer)[["claim_date", "fault", "cover", "checked_by", "fraud"]][::2]
+
+
+@pytest.fixture(scope="module")
+def brief_unaudited(brief):
+    return train(without_audit(brief), checked_by="checked_by")
+
+
+@pytest.fixture(scope="module")
+def brief_audited(brief):
+    return train(brief, checked_by="checked_by")
+
+
 def test_without_an_audit_the_range_runs_from_the_floor_to_no_private_knowledge(insurer, unaudited):
     later = insurer.in_year(2025)
     worklist, forecast = unaudited.score(insurer.claims[later]), unaudited.expected["frauds_caught"]
@@ -120,8 +136,8 @@ def test_an_audit_shows_that_clueless_handlers_know_nothing():
 
 
 @pytest.mark.parametrize("form", ["yes or no", "blank outcomes", "unnamed", "shuffled rows"])
-def test_every_way_of_recording_the_checks_gives_one_forecast(insurer, unaudited, form):
-    claims = without_audit(export(insurer))
+def test_every_way_of_recording_the_checks_gives_one_forecast(brief, brief_unaudited, form):
+    claims = without_audit(brief)
     checked = claims.pop("checked_by") != ""
     if form == "yes or no":
         model = train(claims.assign(seen=np.where(checked, "Y", "N")), investigated="seen")
@@ -133,21 +149,19 @@ def test_every_way_of_recording_the_checks_gives_one_forecast(insurer, unaudited
         claims = claims.assign(who=np.where(checked, "J. Smith", "None"))
         model = train(claims.sample(frac=1, random_state=0), checked_by="who")
     for name in ("value", "low", "high"):
-        actual, expected = (m.expected["frauds_at_capacity"] for m in (model, unaudited))
+        actual, expected = (m.expected["frauds_at_capacity"] for m in (model, brief_unaudited))
         assert getattr(actual, name) == pytest.approx(getattr(expected, name), rel=0.03)
 
 
-def test_a_column_that_names_the_audit_is_found_without_a_flag(insurer, audited):
-    claims = export(insurer)
-    model = train(claims.assign(checked_by=claims["checked_by"].str.upper()))
+def test_a_column_that_names_the_audit_is_found_without_a_flag(brief, brief_audited):
+    model = train(brief.assign(checked_by=brief["checked_by"].str.upper()))
     assert model.roles.names_checkers
-    assert model.expected == audited.expected
+    assert model.expected == brief_audited.expected
 
 
-def test_a_second_record_of_the_checks_is_no_input(insurer, audited):
-    claims = export(insurer)
-    model = train(claims.assign(sent=claims["checked_by"] != ""), checked_by="checked_by")
-    assert model.expected == audited.expected
+def test_a_second_record_of_the_checks_is_no_input(brief, brief_audited):
+    model = train(brief.assign(sent=brief["checked_by"] != ""), checked_by="checked_by")
+    assert model.expected == brief_audited.expected
 
 
 def test_late_outcomes_with_and_without_a_record_of_the_checks():
@@ -192,8 +206,8 @@ def test_a_stated_fraud_rate_is_that_of_all_claims(insurer, unaudited):
         train(claims, checked_by="checked_by", fraud_rate="1%")
 
 
-def test_a_book_checked_only_at_random_needs_no_correction(insurer):
-    claims = export(insurer)
+def test_a_book_checked_only_at_random_needs_no_correction(brief):
+    claims = brief.copy()
     by_handler = claims["checked_by"] == "handler"
     claims.loc[by_handler, ["checked_by", "fraud"]] = "", "No"
     assert train(claims, checked_by="checked_by").summary["checked"] is None

@@ -29,7 +29,8 @@ REASONS = ["reason_1", "reason_2", "reason_3"]
 @pytest.fixture(scope="module")
 def book():
     history, later = with_rings(make_claims(7_500, 0, drift=0), 0, share=0.04).split()
-    return as_exported(history.claims, median_days=30), later.claims
+    idle = ["sex", "region", "make", "channel", "handler", "description"]
+    return as_exported(history.claims, median_days=30).drop(columns=idle), later.claims
 
 
 @pytest.fixture(scope="module")
@@ -144,9 +145,8 @@ def test_equal_times_mean_known_together_only_for_days_and_timestamps(kind, time
 
 
 def test_claims_that_are_dated_by_month_do_not_see_each_other(book):
-    months = book[0].assign(
-        claim_date=pd.to_datetime(book[0]["claim_date"]).dt.strftime("%Y-%m-01")
-    )
+    claims = book[0][["claim_id", "fault", "policyholder", "account", "phone", "closed", "fraud"]]
+    months = claims.assign(claim_date=pd.to_datetime(book[0]["claim_date"]).dt.strftime("%Y-%m-01"))
     monthly = claimsift.train(months, "fraud", **FLAGS, time="claim_date", model="logistic", jobs=1)
-    assert not monthly.summary["added"]["sees_same_time"]
+    assert monthly.summary["added"]["links"] and not monthly.summary["added"]["sees_same_time"]
     assert (monthly.score(ring_of(book[1][:6], 0))["linked_claims"] == "").all()

@@ -67,9 +67,9 @@ def test_next_year_delivers_the_forecast(trained, portfolio):
 
 @pytest.mark.parametrize("dated", [True, False])
 def test_shuffled_labels_give_chance_and_the_report_says_so(tmp_path, dated):
-    claims = make_claims(1_500, seed=3, fraud_rate=0.1).claims
+    claims = make_claims(1_500, seed=3, fraud_rate=0.1).claims[[*FEW, "garage"]]
     claims["fraud"] = np.random.default_rng(0).permutation(claims["fraud"])
-    claims = claims if dated else claims.drop(columns=["claim_date", "policy_start"])
+    claims = claims if dated else claims.drop(columns="claim_date")
     model = claimsift.train(claims, "fraud", out=tmp_path, jobs=1)
     assert model.expected["auc"].holds(0.5)
     assert "no-better-than-random" in codes(model)
@@ -153,8 +153,8 @@ def test_money_sets_the_cutoff_until_capacity_binds(small):
     assert limited.score(small)["refer"].mean() == pytest.approx(0.05, abs=0.015)
 
 
-def test_costs_at_which_nothing_pays_refer_nothing(small, tmp_path):
-    model = quick(small, fraud_cost=100, review_cost=500, out=tmp_path)
+def test_costs_at_which_nothing_pays_refer_nothing(small):
+    model = quick(small, fraud_cost=100, review_cost=500)
     assert "nothing-referred" in codes(model)
     assert model.expected["frauds_caught"].value == 0
 
@@ -210,7 +210,7 @@ def test_three_frauds_are_refused_with_the_number_needed(small):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_a_file_with_barely_enough_frauds_trains_and_averages_no_nan(seed):
-    claims = make_claims(200, seed).claims
+    claims = make_claims(200, seed).claims[[*FEW, "garage"]]
     claims["fraud"] = np.random.default_rng(seed).permutation(200) < 10 + 4 * seed
     model = claimsift.train(claims, "fraud", jobs=1)
     assert codes(model)["too-few-frauds"]["severity"] == "warning"
@@ -237,7 +237,7 @@ def test_derived_columns_from_a_config_travel_with_the_model(tmp_path, portfolio
         '[[derived]]\nname = "tenure"\nop = "days"\nstart = "policy_start"\nend = "claim_date"\n'
     )
     claims = portfolio[0].claims[["policy_start", *FEW]]
-    claimsift.train(claims, config=config, capacity="5%", out=tmp_path, jobs=1)
+    claimsift.train(claims, config=config, capacity="5%", jobs=1).save(tmp_path / "model.claimsift")
     worklist = claimsift.load(tmp_path / "model.claimsift").score(claims)
     assert worklist["reason_1"].str.startswith("tenure is").any()
     assert worklist["refer"].mean() == pytest.approx(0.05, abs=0.015)
