@@ -19,7 +19,7 @@ MARKUP = "<img src=x onerror=alert(1)>"
 def files(weak, strong, later, tmp_path):
     weak.save(tmp_path / "a.claimsift")
     strong.save(tmp_path / "b.claimsift")
-    later.to_csv(tmp_path / "new.csv", index=False)
+    later.head(2_000).to_csv(tmp_path / "new.csv", index=False)
     return [tmp_path / name for name in ("a.claimsift", "b.claimsift", "new.csv")]
 
 
@@ -27,7 +27,7 @@ def test_the_terminal_page_and_json_say_the_same(cli, files, tmp_path):
     said = cli("compare", *files, "--capacity", "8%", "--out", tmp_path / "out")
     result = json.loads((tmp_path / "out" / "compare.json").read_text())
     page = (tmp_path / "out" / "compare.html").read_text("utf-8")
-    assert cli("compare", *files, "--capacity", "400", "--json").json == result
+    assert cli("compare", *files, "--capacity", "160", "--json").json == result
     assert result["models"]["b"]["sha256"] == hashlib.sha256(files[1].read_bytes()).hexdigest()
     for shown in (said.out, page):
         assert result["verdict"]["headline"] in shown
@@ -38,7 +38,8 @@ def test_the_terminal_page_and_json_say_the_same(cli, files, tmp_path):
 
 
 def test_users_text_stays_text(cli, files, later, tmp_path):
-    later.assign(claim_id=MARKUP + later["claim_id"], sex=MARKUP).to_csv(files[2], index=False)
+    claims = later.head(500)
+    claims.assign(claim_id=MARKUP + claims["claim_id"], sex=MARKUP).to_csv(files[2], index=False)
     cli("compare", *files, "--out", tmp_path)
     page = (tmp_path / "compare.html").read_text("utf-8")
     assert "&lt;img src=x" in page
@@ -47,9 +48,9 @@ def test_users_text_stays_text(cli, files, later, tmp_path):
 
 @pytest.mark.parametrize("kept", ["no outcomes", "one claim", "referrals", "audit"])
 def test_every_kind_of_file_gets_a_page(cli, files, weak, later, tmp_path, recwarn, kept):
-    worklist = weak.score(later, audit="5%")
+    worklist = weak.score(later, audit="5%", reasons="none")
     claims = {
-        "no outcomes": later.drop(columns="fraud"),
+        "no outcomes": later.head(500).drop(columns="fraud"),
         "one claim": later.head(1),
         "referrals": worklist[worklist["refer"]],
         "audit": worklist[worklist["refer"] | worklist["audit"]],
@@ -114,7 +115,8 @@ def test_claims_may_come_from_a_database_with_a_join(cli, files, tmp_path):
 @pytest.mark.filterwarnings("ignore::claimsift.Notice")
 def test_history_goes_to_the_model_with_links(cli, fit, files, tmp_path):
     past, new = with_rings(make_claims(6_000, 3, drift=0), 3, share=0.06).split()
-    linked = fit(past.claims, link=["phone", "account"], outcome_delay="20d")
+    columns = ["claim_id", "claim_date", "fault", "policyholder", "phone", "account", "fraud"]
+    linked = fit(past.claims[columns], link=["phone", "account"], outcome_delay="20d")
     linked.save(files[1])
     history, claims = tmp_path / "history.csv", new.claims.tail(1_000)
     new.claims.iloc[:-1_000].to_csv(history, index=False)

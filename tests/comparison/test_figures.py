@@ -103,7 +103,8 @@ def test_an_audit_is_weighted_as_monitor_weights_it(compare, weak, strong, later
 
 
 def test_late_outcomes_are_read_by_the_model_that_knows_of_them(compare, fit, weak, history, later):
-    knowing, export = fit(as_exported(history), outcome_date="closed"), as_exported(later)
+    past = as_exported(history)[["claim_date", "amount", "fault", "cover", "closed", "fraud"]]
+    knowing, export = fit(past, outcome_date="closed"), as_exported(later)
     delivered = monitor_claims(knowing, export, MonitorOptions())["delivered"]
     for side, models in (("a", (knowing, weak)), ("b", (weak, knowing))):
         result = compare(*models, export)

@@ -12,6 +12,7 @@ from claimsift.report.comparison_tables import figure_rows
 
 pytestmark = pytest.mark.filterwarnings("ignore::claimsift.Notice")
 _AUC = 0.78
+_CAUSES = ["claim_date", "policy_start", "amount", "fault", "cover", "police_report", "fraud"]
 
 
 def tips(seed, rows, auc_a):
@@ -91,7 +92,7 @@ def test_claims_of_a_training_period_are_left_out(compare, weak, strong, history
 
 def test_a_model_cannot_win_on_claims_that_it_saw(compare, fit, weak, strong, history, later):
     assert compare(weak, strong, history)["said"] == (None, "seen-claims")
-    result = compare(weak, fit(later), later)
+    result = compare(weak, fit(later[_CAUSES]), later)
     assert result["said"] == (None, "seen-claims")
     assert result["figures"]["auc"]["better"] == "B"
     assert {row[-1] for row in figure_rows(result)} == {""}
@@ -105,7 +106,7 @@ def test_a_model_can_win_although_the_other_saw_the_claims(compare, fit, strong,
 
 
 def test_without_a_time_seen_claims_show_in_the_auc(compare, fit, weak, later):
-    undated = later.drop(columns=["claim_date", "policy_start", "claim_id"])
+    undated = later[["amount", "driver_age", "fault", "cover", "witnesses", "past_claims", "fraud"]]
     forest = fit(undated.head(1_500), model="forest")
     seen = compare(weak, forest, later.head(1_500))
     assert (seen["said"][0], "overlaps-training" in seen["codes"]) == (None, True)
@@ -161,7 +162,7 @@ def test_targets_may_differ_in_name_and_spelling(compare, fit, weak, history, la
         return claims.drop(columns="fraud").assign(**{name: words})
 
     for name in ("fraud", "result"):
-        other = fit(respelt(history, name), name, positive="Refused")
+        other = fit(respelt(history[_CAUSES], name), name, positive="Refused")
         expected = compare(weak, other, later)["figures"]
         assert expected["auc"]["better"] == "B"
         assert compare(weak, other, respelt(later, name))["figures"] == expected
@@ -169,9 +170,9 @@ def test_targets_may_differ_in_name_and_spelling(compare, fit, weak, history, la
         compare(weak, other, later.assign(fraud="Maybe"))
 
 
-def test_models_that_mean_opposite_things_are_refused(compare, fit, weak, later):
+def test_models_that_mean_opposite_things_are_refused(compare, fit, weak, history, later):
     with pytest.raises(InputError, match="disagree on whether 5,000"):
-        compare(weak, fit(positive="No"), later)
+        compare(weak, fit(history[["claim_date", "fault", "fraud"]], positive="No"), later)
 
 
 def test_tip_offs_do_not_hide_that_the_rest_was_marked_honest(compare, weak, strong, later):
@@ -198,8 +199,8 @@ def test_a_long_history_does_not_hide_one_sided_checks(compare, weak, strong, hi
     assert (result["claims"], result["said"]) == (450, (None, "unchecked"))
 
 
-def test_a_model_that_refers_every_claim_can_be_compared(compare, fit, weak, later):
-    eager = fit(fraud_cost=10**6, review_cost=1, capacity="100%")
+def test_a_model_that_refers_every_claim_can_be_compared(compare, fit, weak, history, later):
+    eager = fit(history[_CAUSES], fraud_cost=10**6, review_cost=1, capacity="100%")
     assert eager.score(later, reasons="none")["refer"].all()
     assert compare(weak, eager, later)["said"] == ("B", "clear")
 

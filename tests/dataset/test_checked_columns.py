@@ -67,7 +67,9 @@ def test_real_predictors_and_kept_columns_stay(claims, checked):
 
 def test_an_export_like_the_demos_scores_new_claims_with_no_flags(cli, portfolio, tmp_path):
     history, later = portfolio
-    as_exported(history.claims, fast_track=True).to_csv(tmp_path / "claims.csv", index=False)
+    idle = ["policy_start", "sex", "region", "make", "garage", "channel", "handler"]
+    export = as_exported(history.claims, fast_track=True).drop(columns=idle)
+    export.to_csv(tmp_path / "claims.csv", index=False)
     later.claims.drop(columns="case_status").to_csv(tmp_path / "new.csv", index=False)
     flags = "--target", "fraud", "--model", "logistic", "--jobs", "1", "--out", tmp_path
     assert cli("train", tmp_path / "claims.csv", *flags).status == 0

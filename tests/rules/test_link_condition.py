@@ -19,6 +19,7 @@ RULES = (
 @pytest.fixture(scope="module")
 def everyone():
     claims = make_claims(2_400, seed=4, fraud_rate=0.12).claims
+    claims = claims[["claim_id", "claim_date", "amount", "fault", "garage", "fraud"]]
     random = np.random.default_rng(0)
     number = random.integers(0, 900, len(claims))
     styles = random.choice(
@@ -69,10 +70,11 @@ def test_other_claims_are_counted_alike_on_every_road(everyone, expected, rules_
 
 def test_the_backtest_and_monitor_count_them_too(cli, everyone, expected, rules_file, tmp_path):
     claims, rules = everyone[0], rules_file(*RULES)
-    review = train(claims[:2_000], rules=rules, out=tmp_path).summary["rules"]
+    model = train(claims[:2_000], rules=rules)
+    model.save(tmp_path / "model.claimsift")
     claims[2_000:].to_csv(tmp_path / "new.csv", index=False)
     given = tmp_path / "model.claimsift", tmp_path / "new.csv", "--rules", rules, "--json"
-    monitored = cli("monitor", *given).json["rules"]
+    review, monitored = model.summary["rules"], cli("monitor", *given).json["rules"]
     for result, rows in (
         (review, expected[:2_000][-round(review["claims"]) :]),
         (monitored, expected[2_000:]),

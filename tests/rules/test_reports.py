@@ -252,7 +252,8 @@ def test_an_odd_batch_gets_a_review_without_false_confidence(watch, later, batch
 
 
 def test_a_claim_on_several_rows_counts_once(later, folder):
-    model = train(folder, id="claim_id")
+    few = planted(2_000, 1)[["claim_id", "claim_date", "fault", "cover", "fraud"]]
+    model = claimsift.train(few, "fraud", id="claim_id", model="logistic", jobs=1)
     once = later[:2_000]
     twice = pd.concat([once.assign(hunch=0.0), once], ignore_index=True)
     request = MonitorOptions(rules=folder / "rules.toml")

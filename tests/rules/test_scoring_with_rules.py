@@ -116,8 +116,9 @@ def test_derived_columns_may_rest_on_new_ones(model, claims, rules_file):
         model.score(claims, rules=rules)
 
 
-def test_a_rule_on_a_protected_column_is_noticed_and_still_applied(trained, claims, rules_file):
-    model = claimsift.train(trained / "claims.csv", "fraud", model="lda", protected="sex", jobs=1)
+def test_a_rule_on_a_protected_column_is_noticed_and_still_applied(claims, rules_file):
+    few = claims[["fault", "witnesses", "sex", "fraud"]]
+    model = claimsift.train(few, "fraud", model="lda", protected="sex", jobs=1)
     rules = rules_file(("Men", "flag", '{ column = "sex", include = "Male" }'))
     (finding,) = noticed(model, claims, rules=rules)
     assert (finding.code, finding.column) == ("rule-on-protected", "sex")
@@ -166,7 +167,7 @@ def test_an_audited_worklist_comes_back_with_the_right_weights(
 
 
 def test_an_insurers_own_column_of_that_name_is_neither_lost_nor_mistaken(claims, rules_file):
-    own = claims.rename(columns={"fault": "rules"}).drop(columns="claim_id")
+    own = claims[["amount", "fault", "cover", "fraud"]].rename(columns={"fault": "rules"})
     model = claimsift.train(own, "fraud", model="logistic", jobs=1)
     plain = model.score(own)
     assert model.summary["columns"]["rules"]["used"]

@@ -45,6 +45,7 @@ def drop_down(path):
 
 @pytest.mark.parametrize("suffix", ["csv", "xlsx", "parquet"])
 def test_the_last_column_names_the_model_file(cli, model, claims, tmp_path, suffix):
+    claims = claims.head(50)
     claims.to_csv(tmp_path / "new.csv", index=False)
     first, again = tmp_path / f"first.{suffix}", tmp_path / f"again.{suffix}"
     cli("score", model, tmp_path / "new.csv", "--out", first)

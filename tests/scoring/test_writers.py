@@ -199,8 +199,10 @@ def earlier(tmp_path, suffix):
     """Earlier output, which must be whole and alone in its folder when the test ends."""
     path = tmp_path / f"work{suffix}"
     path.write_text("earlier")
+    gc.freeze()  # The collection below then searches only the objects that the test made.
     yield path
     gc.collect()
+    gc.unfreeze()
     assert list(tmp_path.iterdir()) == [path]
     assert path.read_text() == "earlier"
 
