@@ -9,15 +9,17 @@ from claimsift.monitoring.comparison.compare import compare_models
 from claimsift.monitoring.comparison.reading import SavedModel
 from claimsift.monitoring.settings import MonitorOptions
 
+IDLE = ["make", "handler"]
+
 
 @pytest.fixture(scope="package")
 def history():
-    return make_claims(7_500, seed=2, drift=0).split()[0].claims
+    return make_claims(7_500, seed=2, drift=0).split()[0].claims.drop(columns=IDLE)
 
 
 @pytest.fixture(scope="package")
 def later():
-    return make_claims(5_000, seed=3, years=1, drift=0).claims
+    return make_claims(5_000, seed=3, years=1, drift=0).claims.drop(columns=IDLE)
 
 
 @pytest.fixture(scope="package")

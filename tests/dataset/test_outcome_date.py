@@ -10,7 +10,8 @@ from claimsift.demo.synthetic import make_claims
 
 @pytest.fixture(scope="module")
 def settled():
-    return make_claims(4_000, seed=0, years=2, drift=0, fraud_rate=0.1).claims
+    claims = make_claims(4_000, seed=0, years=2, drift=0, fraud_rate=0.1).claims
+    return claims[["claim_id", "claim_date", "policy_start", "amount", "fault", "fraud"]]
 
 
 @pytest.fixture(scope="module")

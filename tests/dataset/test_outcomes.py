@@ -16,7 +16,8 @@ from claimsift.evaluation.development import chain_ladder
 
 @pytest.fixture(scope="module")
 def settled():
-    return make_claims(12_000, seed=4, years=2, drift=0, fraud_rate=0.1).claims
+    claims = make_claims(12_000, seed=4, years=2, drift=0, fraud_rate=0.1).claims
+    return claims.drop(columns=["sex", "make", "garage", "vehicle_age", "channel", "handler"])
 
 
 @pytest.fixture(scope="module")

@@ -34,6 +34,7 @@ when = [{ column = "hunch", min = 0.96 }]
 def planted(rows, seed):
     """A tip that the model is not given, an idle hunch, and patterns that no rule has."""
     claims, random = make_claims(rows, seed, drift=0).claims, np.random.default_rng(seed)
+    claims = claims.drop(columns=["make", "garage", "vehicle_age", "handler"])
     tipped, odd = random.random((2, rows)) < [[0.015], [0.04]]
     claims["tip"], claims["hunch"] = np.where(tipped, "SECRET-7", ""), random.random(rows)
     claims.loc[odd, "channel"] = ODD
@@ -208,7 +209,8 @@ def test_train_takes_rules_from_its_config_and_honours_filters(tmp_path, rules_f
         '[[derived]]\nname = "gap"\nop = "difference"\nleft = "witnesses"\nright = "witnesses"'
     )
     settings = {"config": tmp_path / "train.toml", "model": "logistic", "jobs": 1}
-    summary = claimsift.train(planted(9_000, 1), "fraud", **settings).summary
+    claims = planted(9_000, 1)[["claim_date", "region", "witnesses", "fault", "fraud"]]
+    summary = claimsift.train(claims, "fraud", **settings).summary
     assert summary["rules"]["records"][0]["share"] == pytest.approx(1)
     assert "rule-column-unseen" in [finding["code"] for finding in summary["findings"]]
 

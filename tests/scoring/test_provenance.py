@@ -96,7 +96,8 @@ def test_a_filled_in_workbook_goes_into_monitor_and_train(cli, model, claims, wo
     assert delivered["frauds_caught"]["value"] == caught > 0
     stacked = pd.concat([portfolio[0].claims.tail(2_000), claimsift.read(workbook, "fraud")])
     stacked["claim_date"] = pd.to_datetime(stacked["claim_date"])
-    retrained = claimsift.train(stacked, "fraud", model="lda", jobs=1)
+    idle = claims.columns.drop(["claim_id", "claim_date", "fault", "cover", "fraud"])
+    retrained = claimsift.train(stacked.drop(columns=idle), "fraud", model="lda", jobs=1)
     assert not {"model_sha256", "team"} & {item.name for item in retrained.inputs}
     flagged = {finding["column"]: finding["code"] for finding in retrained.summary["findings"]}
     assert "model_sha256" not in flagged

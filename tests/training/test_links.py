@@ -3,6 +3,7 @@
 import io
 import json
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import openpyxl
@@ -24,6 +25,7 @@ from claimsift.training.settings import TrainSettings
 pytestmark = pytest.mark.filterwarnings("ignore::claimsift.Notice")
 FLAGS = {"link": "auto", "text": "description", "outcome_date": "closed"}
 QUICK = {"model": "logistic", "jobs": 1}
+IDLE = ["sex", "make", "vehicle_age", "channel"]
 FEW = ["claim_id", "claim_date", "fault", "fraud"]
 SHOWN = ["fraud_score", "reason_1", "reason_2", "reason_3", "linked_claims"]
 
@@ -35,7 +37,7 @@ def as_text(claims):
 @pytest.fixture(scope="module")
 def book():
     whole = with_rings(make_claims(7_500, 3, drift=0), 3, share=0.04)
-    history, later = whole.split()
+    history, later = replace(whole, claims=whole.claims.drop(columns=IDLE)).split()
     past, new = (as_text(as_exported(part.claims, median_days=30)) for part in (history, later))
     # A rare word, which the model file must not hold.
     past.loc[past.index[past["fraud"] == "Yes"][:9], "description"] += " Zyxwvsky " * 5
@@ -197,8 +199,7 @@ def test_without_the_flags_they_are_suggested(folder, cli):
 
 @pytest.mark.parametrize("delay", [None, "0d"])
 def test_without_outcome_dates_no_input_counts_outcomes(book, delay):
-    history, new, _ = book
-    claims = history[[*FEW, "policyholder", "account"]]
+    claims, new = (part[[*FEW, "policyholder", "account"]] for part in book[:2])
     model = claimsift.train(claims, "fraud", link="account", outcome_delay=delay, **QUICK)
     assert ("links-without-outcomes", None) in codes(model.summary)
     scores = [model.score(new.assign(fraud=outcome))["fraud_score"] for outcome in ("Yes", "No")]

@@ -21,7 +21,7 @@ from claimsift.training.fraud.train import FraudTask
 from claimsift.training.settings import TrainSettings
 
 pytestmark = pytest.mark.filterwarnings("ignore::claimsift.Notice")
-COLUMNS = ["claim_date", "policy_start", "amount", "fault", "cover", "witnesses", "past_claims"]
+COLUMNS = ["claim_date", "amount", "fault", "cover", "witnesses", "past_claims"]
 SETTINGS = {"model": "logistic", "capacity": "5%", "jobs": 1}
 
 

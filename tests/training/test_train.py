@@ -167,12 +167,13 @@ def test_claims_that_tie_at_the_cutoff_are_reported(small, plain):
 
 def test_a_fit_that_runs_out_of_steps_is_reported(small, plain, monkeypatch):
     monkeypatch.setattr("claimsift.models.logistic_solver._TOLERANCE", 0.0)
-    assert "The fit of logistic" in codes(quick(small))["not-converged"]["message"]
+    model = quick(small[["amount", "fault", "fraud"]])
+    assert "The fit of logistic" in codes(model)["not-converged"]["message"]
     assert "not-converged" not in codes(plain)
 
 
 def test_looking_for_links_where_there_are_none_warns(small):
-    finding = codes(quick(small, link="auto"))["links-found"]
+    finding = codes(quick(small[["claim_date", "fault", "fraud"]], link="auto"))["links-found"]
     assert finding["severity"] == "warning"
     assert "No column was found" in finding["message"]
 
@@ -197,10 +198,16 @@ def test_blank_outcomes_are_counted_and_never_taken_as_honest(small, plain):
     assert model.summary["fraud_rate"] == pytest.approx(plain.summary["fraud_rate"], rel=0.2)
 
 
-@pytest.mark.parametrize(("yes", "no"), [("Y", "N"), ("1.0", "0.0"), ("Sì", "No"), (" yes ", "NO")])
-def test_every_spelling_of_the_target_gives_the_same_model(small, plain, yes, no):
-    model = quick(small.assign(fraud=np.where(small["fraud"] == "Yes", yes, no)))
-    assert model.summary["cutoff"] == plain.summary["cutoff"]
+def test_every_spelling_of_the_target_gives_the_same_model(small, plain):
+    def spelt(yes, no):
+        return small.assign(fraud=np.where(small["fraud"] == "Yes", yes, no))
+
+    def frauds(claims):
+        return prepare(claims, TrainSettings(target="fraud")).labelled.sample.fraud
+
+    assert quick(spelt("1.0", "0.0")).summary["cutoff"] == plain.summary["cutoff"]
+    for words in (("Y", "N"), ("Sì", "No"), (" yes ", "NO")):
+        assert np.array_equal(frauds(spelt(*words)), frauds(small)), words
 
 
 def test_three_frauds_are_refused_with_the_number_needed(small):
