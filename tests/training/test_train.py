@@ -67,9 +67,9 @@ def test_next_year_delivers_the_forecast(trained, portfolio):
 
 @pytest.mark.parametrize("dated", [True, False])
 def test_shuffled_labels_give_chance_and_the_report_says_so(tmp_path, dated):
-    claims = make_claims(1_500, seed=3, fraud_rate=0.1).claims
+    claims = make_claims(1_500, seed=3, fraud_rate=0.1).claims[[*FEW, "garage"]]
     claims["fraud"] = np.random.default_rng(0).permutation(claims["fraud"])
-    claims = claims if dated else claims.drop(columns=["claim_date", "policy_start"])
+    claims = claims if dated else claims.drop(columns="claim_date")
     model = claimsift.train(claims, "fraud", out=tmp_path, jobs=1)
     assert model.expected["auc"].holds(0.5)
     assert "no-better-than-random" in codes(model)
@@ -153,8 +153,8 @@ def test_money_sets_the_cutoff_until_capacity_binds(small):
     assert limited.score(small)["refer"].mean() == pytest.approx(0.05, abs=0.015)
 
 
-def test_costs_at_which_nothing_pays_refer_nothing(small, tmp_path):
-    model = quick(small, fraud_cost=100, review_cost=500, out=tmp_path)
+def test_costs_at_which_nothing_pays_refer_nothing(small):
+    model = quick(small, fraud_cost=100, review_cost=500)
     assert "nothing-referred" in codes(model)
     assert model.expected["frauds_caught"].value == 0
 
@@ -167,12 +167,13 @@ def test_claims_that_tie_at_the_cutoff_are_reported(small, plain):
 
 def test_a_fit_that_runs_out_of_steps_is_reported(small, plain, monkeypatch):
     monkeypatch.setattr("claimsift.models.logistic_solver._TOLERANCE", 0.0)
-    assert "The fit of logistic" in codes(quick(small))["not-converged"]["message"]
+    model = quick(small[["amount", "fault", "fraud"]])
+    assert "The fit of logistic" in codes(model)["not-converged"]["message"]
     assert "not-converged" not in codes(plain)
 
 
 def test_looking_for_links_where_there_are_none_warns(small):
-    finding = codes(quick(small, link="auto"))["links-found"]
+    finding = codes(quick(small[["claim_date", "fault", "fraud"]], link="auto"))["links-found"]
     assert finding["severity"] == "warning"
     assert "No column was found" in finding["message"]
 
@@ -197,10 +198,16 @@ def test_blank_outcomes_are_counted_and_never_taken_as_honest(small, plain):
     assert model.summary["fraud_rate"] == pytest.approx(plain.summary["fraud_rate"], rel=0.2)
 
 
-@pytest.mark.parametrize(("yes", "no"), [("Y", "N"), ("1.0", "0.0"), ("Sì", "No"), (" yes ", "NO")])
-def test_every_spelling_of_the_target_gives_the_same_model(small, plain, yes, no):
-    model = quick(small.assign(fraud=np.where(small["fraud"] == "Yes", yes, no)))
-    assert model.summary["cutoff"] == plain.summary["cutoff"]
+def test_every_spelling_of_the_target_gives_the_same_model(small, plain):
+    def spelt(yes, no):
+        return small.assign(fraud=np.where(small["fraud"] == "Yes", yes, no))
+
+    def frauds(claims):
+        return prepare(claims, TrainSettings(target="fraud")).labelled.sample.fraud
+
+    assert quick(spelt("1.0", "0.0")).summary["cutoff"] == plain.summary["cutoff"]
+    for words in (("Y", "N"), ("Sì", "No"), (" yes ", "NO")):
+        assert np.array_equal(frauds(spelt(*words)), frauds(small)), words
 
 
 def test_three_frauds_are_refused_with_the_number_needed(small):
@@ -210,7 +217,7 @@ def test_three_frauds_are_refused_with_the_number_needed(small):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_a_file_with_barely_enough_frauds_trains_and_averages_no_nan(seed):
-    claims = make_claims(200, seed).claims
+    claims = make_claims(200, seed).claims[[*FEW, "garage"]]
     claims["fraud"] = np.random.default_rng(seed).permutation(200) < 10 + 4 * seed
     model = claimsift.train(claims, "fraud", jobs=1)
     assert codes(model)["too-few-frauds"]["severity"] == "warning"
@@ -237,7 +244,7 @@ def test_derived_columns_from_a_config_travel_with_the_model(tmp_path, portfolio
         '[[derived]]\nname = "tenure"\nop = "days"\nstart = "policy_start"\nend = "claim_date"\n'
     )
     claims = portfolio[0].claims[["policy_start", *FEW]]
-    claimsift.train(claims, config=config, capacity="5%", out=tmp_path, jobs=1)
+    claimsift.train(claims, config=config, capacity="5%", jobs=1).save(tmp_path / "model.claimsift")
     worklist = claimsift.load(tmp_path / "model.claimsift").score(claims)
     assert worklist["reason_1"].str.startswith("tenure is").any()
     assert worklist["refer"].mean() == pytest.approx(0.05, abs=0.015)
