@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import claimsift
 
@@ -46,5 +48,11 @@ def test_the_order_of_columns_changes_no_score(options, result):
     def scores(names):
         return claimsift.train(CLAIMS[names], **options, jobs=1).score(CLAIMS)[result]
 
-    # Reversing swaps every pair of columns, so any tie that position breaks goes the other way.
-    np.testing.assert_array_equal(scores(list(CLAIMS)[::-1]), scores(list(CLAIMS)))
+    expected = scores(list(CLAIMS))
+
+    @settings(max_examples=3)
+    @given(st.permutations(list(CLAIMS)[::-1]))
+    def check(names):
+        np.testing.assert_array_equal(scores(names), expected)
+
+    check()
