@@ -27,6 +27,11 @@ class Estimate:
         """Return the estimate multiplied by a factor that is not negative."""
         return Estimate(self.value * factor, self.low * factor, self.high * factor)
 
+    def clipped(self, least: float, most: float) -> "Estimate":
+        """Return the estimate with its value and both ends within these bounds."""
+        ends = self.value, self.low, self.high
+        return Estimate(*(min(max(end, least), most) for end in ends))
+
     def __neg__(self) -> "Estimate":
         return Estimate(-self.value, -self.high, -self.low)
 

@@ -115,7 +115,7 @@ def _within(estimate: Estimate, least: float, most: float) -> Estimate:
     """Move an estimate to within these bounds, and cut its range at them."""
     shift = min(max(estimate.value, least), most) - estimate.value
     low, high = estimate.low + min(shift, 0), estimate.high + max(shift, 0)
-    return Estimate(*(min(max(end, least), most) for end in (estimate.value, low, high)))
+    return Estimate(estimate.value, low, high).clipped(least, most)
 
 
 def _size(monitored: MonitoredBatch, rows: np.ndarray) -> float:

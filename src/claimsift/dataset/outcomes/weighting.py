@@ -273,9 +273,11 @@ def weigh_outcomes(
             "outside-the-audit", "warning", None, message, "Leave their outcome blank."
         )
         audit = replace(audit, findings=(finding, *audit.findings))
-    checker = checkers_from_marks(due) if record.checker is None else record.checker
-    if plan is not None:
-        checker = _with_planned_checks(checker, plan, written)
+    checker = record.checker
+    if checker is None:
+        checker = checkers_from_marks(due)
+        if plan is not None:
+            checker = _with_planned_checks(checker, plan, written)
     referral_weight = 0.0 if audit.referral_weight is None else audit.referral_weight
     outcomes = Outcomes(
         outcome=outcome,

@@ -4,7 +4,7 @@
 are the final ones. A row's `row_weight` is the number of claims that it stands for.
 """
 
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -34,7 +34,7 @@ class Possible:
 
     def cut(self, estimate: Estimate) -> Estimate:
         """Return the estimate with its value and both ends within what is possible."""
-        return Estimate(*map(self.nearest, astuple(estimate)))
+        return estimate.clipped(self.least, self.most)
 
 
 def possible_among(

@@ -20,7 +20,7 @@ from claimsift.scoring.model_file.forecast import Forecast
 from claimsift.training.fraud.partial.gap import GapEstimate
 from claimsift.wording import setting
 
-# The sizes of audit that are tried: round numbers from 20 to 80,000.
+# The sizes of audit that are tried: round numbers from 20 to 150,000.
 _AUDIT_SIZES = [
     int(size * 10**power) for power in range(4) for size in (20, 30, 40, 60, 80, 100, 150)
 ]

@@ -58,7 +58,6 @@ class GapEstimate:
 
     Attributes:
         basis: Whether the central gap is assumed, measured, or follows from a stated fraud rate.
-        fraud_rate: The share of fraud among all claims, at the central gap.
         passed_over_rates: For each gap, the fraud rate among the claims that were passed over.
         log_likelihood: For each gap, the log-likelihood of the evidence.
         evidence_frauds: The number of frauds in that evidence.
@@ -66,7 +65,6 @@ class GapEstimate:
 
     gap: float
     basis: Basis
-    fraud_rate: float
     passed_over_rates: np.ndarray
     log_likelihood: np.ndarray
     evidence_frauds: float
@@ -181,7 +179,6 @@ def estimate_gap(
     return GapEstimate(
         gap=round(gap, 6),
         basis=basis,
-        fraud_rate=float(np.interp(gap, _GAPS, fraud_rates)),
         passed_over_rates=passed_over_rates,
         log_likelihood=evidence.log_likelihood(relevant_weight),
         evidence_frauds=float(relevant_weight @ evidence.fraud),
