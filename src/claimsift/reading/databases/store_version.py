@@ -9,7 +9,7 @@ from claimsift.errors import InputError
 from claimsift.reading.databases.addresses import DatabaseTable
 
 # The version of the stores that this claimsift writes.
-VERSION = "2"
+VERSION = "3"
 VERSION_TABLE = "claimsift_version"
 
 

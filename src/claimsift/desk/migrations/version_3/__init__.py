@@ -1,0 +1,1 @@
+"""The parts of the migration to version 3 of the store."""

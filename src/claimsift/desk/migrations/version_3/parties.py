@@ -1,0 +1,5 @@
+"""The tables of parties, as version 3 of the store creates them."""
+
+
+def create_tables() -> None:
+    """Create the tables of parties."""

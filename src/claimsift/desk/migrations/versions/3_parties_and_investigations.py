@@ -1,0 +1,15 @@
+"""Version 3: parties, and investigations that hold several claims.
+
+It only adds tables. Those of each area are created by a module of `desk.migrations.version_3`.
+"""
+
+from claimsift.desk.migrations.version_3 import investigations, parties
+
+revision = "3"
+down_revision = "2"
+
+
+def upgrade() -> None:
+    """Create the new tables. The derived ones stay empty until `desk.upgrade` fills them."""
+    parties.create_tables()
+    investigations.create_tables()

@@ -1,0 +1,1 @@
+"""The tables of investigations, each of which holds several claims and parties."""
