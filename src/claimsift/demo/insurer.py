@@ -13,6 +13,7 @@ from scipy.special import logit
 from scipy.stats import zscore
 
 from claimsift.demo.exports import closing_dates
+from claimsift.demo.people import with_people
 from claimsift.demo.rings import with_rings
 from claimsift.demo.synthetic import make_claims
 from claimsift.errors import InputError
@@ -105,6 +106,7 @@ def simulate_insurer(
     fraud_rate: float = 0.06,
     drift: float = 1.0,
     ring_share: float = 0.0,
+    people: bool = False,
     corrected_share: float = 0.0,
     days_to_confirm: float = 0.0,
     years: int = 3,
@@ -113,7 +115,9 @@ def simulate_insurer(
 
     An audit checks `audit_share` of the claims that the handlers passed over. Rings make
     `ring_share` of the claims, and `corrected_share` have their amount corrected later. Half of the
-    checked frauds are confirmed within `days_to_confirm`. `drift` is as in `make_claims`.
+    checked frauds are confirmed within `days_to_confirm`. `drift` is as in `make_claims`. With
+    `people`, claims name their claimant, witness and repairer, and half of the rings vary their
+    details.
 
     >>> insurer = simulate_insurer(1_000, handlers=Handlers(share=0.1))
     >>> int((insurer.checked_by == "handler").sum())
@@ -132,7 +136,10 @@ def simulate_insurer(
     book = make_claims(
         claims_per_year * years, seed, years=years, drift=drift, fraud_rate=fraud_rate
     )
-    claims = with_rings(book, seed, share=ring_share).claims if ring_share else book.claims
+    claims = book.claims
+    if ring_share or people:
+        ringed = with_rings(book, seed, share=ring_share)
+        claims = (with_people(ringed, seed) if people else ringed).claims
     fraud = (claims["fraud"] == "Yes").to_numpy()
     amount = claims["amount"].to_numpy()
     # Each option has a stream of its own, so that turning it on changes nothing else.

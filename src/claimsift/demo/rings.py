@@ -51,9 +51,14 @@ _SUSPICIOUS_SHARES = (0.04, 0.2, 0.4)
 
 @dataclass(frozen=True)
 class RingClaims(SimulatedClaims):
-    """Claims in date order. `ring` numbers the rings, and is −1 for other claims."""
+    """Claims in date order. `ring` numbers the rings, and is −1 for other claims.
+
+    `person` numbers the policyholders, and `home` their addresses.
+    """
 
     ring: np.ndarray
+    person: np.ndarray
+    home: np.ndarray
 
 
 def _assign_rings(days: np.ndarray, share: float, random: np.random.Generator) -> np.ndarray:
@@ -96,7 +101,7 @@ def _assign_parties(ring: np.ndarray, random: np.random.Generator) -> dict[str, 
     return parties
 
 
-def _spell_value(name: str, number: int, style: int) -> str:
+def spell_value(name: str, number: int, style: int) -> str:
     """Turn a number into a "phone", "account" or "address", typed in `style` 0, 1 or 2."""
     # Scramble the number, so that neighbours do not get similar digits.
     digits = f"{(number * 7_919 + 104_729) % 10**9:09}"
@@ -145,7 +150,7 @@ def with_rings(
     for name, placeholders in _PLACEHOLDERS.items():
         styles = random.integers(0, 3, len(ring)).tolist()
         added[name] = [
-            _spell_value(name, number, style)
+            spell_value(name, number, style)
             for number, style in zip(parties[name].tolist(), styles, strict=True)
         ]
         for row in np.flatnonzero(random.random(len(ring)) < 0.04).tolist():
@@ -155,4 +160,4 @@ def with_rings(
     if "case_status" in claims:
         claims = claims.assign(case_status=claims["case_status"].mask(ring_fraud, "Refused"))
     columns = claims.drop(columns="fraud").assign(**added, fraud=np.where(fraud, "Yes", "No"))
-    return RingClaims(columns, ring)
+    return RingClaims(columns, ring, parties["policyholder"], parties["address"])
