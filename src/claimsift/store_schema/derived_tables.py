@@ -142,7 +142,8 @@ link_values = sa.Table(
     sqlite_with_rowid=False,
 )
 
-# The claim numbers of each large load that is still being written: see `desk.loading.staging`.
+# The claim numbers of each large load that is still being written, and the numbers of its new
+# records of parties, if it has any: see `desk.loading.staging`.
 pending_loads = sa.Table(
     "pending_loads",
     metadata,
@@ -150,4 +151,6 @@ pending_loads = sa.Table(
     required("first_number", sa.BigInteger),
     required("last_number", sa.BigInteger),
     required("last_write", UtcTime),
+    sa.Column("first_record", sa.BigInteger),
+    sa.Column("last_record", sa.BigInteger),
 )

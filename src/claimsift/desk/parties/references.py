@@ -1,0 +1,73 @@
+"""Refer to a party, and find the parties of claims and the claims of parties.
+
+A party is a person or a business, and a mention is one appearance of it in a claim. A party's id
+changes with a merge, a split or a new model, so it is good for one transaction only. To remember a
+party, keep one of its mentions, and ask `parties_of` for the party that it belongs to now.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from claimsift.desk.storage.bulk import rows_among
+from claimsift.store_schema import claims
+from claimsift.store_schema.party_tables import party_mentions
+
+# The mentions of stored claims, without those of a model's training claims or an unfinished load.
+STORED_MENTIONS = sa.select(party_mentions, claims.c.id.label("claim_id")).join(
+    claims, claims.c.number == party_mentions.c.claim
+)
+
+
+class MentionKey(NamedTuple):
+    """A mention: its claim's number, its role, and its position among that role's mentions."""
+
+    claim: int
+    role: str
+    position: int = 0
+
+
+@dataclass(frozen=True)
+class ClaimParty:
+    """A stored claim's mention of a party. `record` has the party's normalised details."""
+
+    mention: MentionKey
+    claim_id: str
+    party: int
+    kind: str
+    record: str
+
+
+def claim_party(row: sa.Row) -> ClaimParty:
+    """Convert a row of `STORED_MENTIONS`."""
+    mention = MentionKey(row.claim, row.role, row.position)
+    return ClaimParty(mention, row.claim_id, row.party, row.kind, row.record)
+
+
+def _stored(
+    connection: sa.Connection, column: sa.Column[int], wanted: Iterable[int]
+) -> list[ClaimParty]:
+    """Return in order the stored claims' mentions whose `column` is among `wanted`."""
+    rows = rows_among(connection, STORED_MENTIONS, column, sorted(set(wanted)))
+    return sorted(map(claim_party, rows), key=lambda mentioned: mentioned.mention)
+
+
+def parties_of_claims(connection: sa.Connection, numbers: Iterable[int]) -> list[ClaimParty]:
+    """Return every mention in the claims with these numbers."""
+    return _stored(connection, party_mentions.c.claim, numbers)
+
+
+def mentions_of_parties(connection: sa.Connection, parties: Iterable[int]) -> list[ClaimParty]:
+    """Return every mention of the parties with these ids."""
+    return _stored(connection, party_mentions.c.party, parties)
+
+
+def parties_of(
+    connection: sa.Connection, mentions: Iterable[MentionKey]
+) -> dict[MentionKey, ClaimParty]:
+    """Return each mention as it is now. One that was erased or corrected away is left out."""
+    wanted = set(mentions)
+    found = parties_of_claims(connection, (mention.claim for mention in wanted))
+    return {mentioned.mention: mentioned for mentioned in found if mentioned.mention in wanted}
