@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from claimsift.reading.sources.arguments import Joins
-    from claimsift.reading.sources.reader import Source
+    from claimsift.reading.sources.kinds import Source
     from claimsift.scoring.fraud_model import FraudModel
     from claimsift.scoring.model_file.storage import AnyArtifact
     from claimsift.scoring.prediction_model import PredictionModel

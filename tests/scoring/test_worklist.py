@@ -109,6 +109,7 @@ def test_a_reason_quotes_the_rates_of_the_training_file(worklist, portfolio):
     [
         ([0, 1, 1], ["0", "1", "blank"]),
         ([1999, 2000, 2010], ["1999", "2000", "over 2000", "blank"]),
+        ([500, 1994, 12000], ["500", "over 500 up to 1,994", "over 1,994", "blank"]),
         ([500, 7500, 12000], ["500", "over 500 up to 7,500", "over 7,500", "blank"]),
     ],
 )

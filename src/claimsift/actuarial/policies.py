@@ -26,7 +26,8 @@ from claimsift.reading.columns.column import Column, Kind
 from claimsift.reading.columns.kinds import infer_columns
 from claimsift.reading.columns.units import refuse_mixed_units
 from claimsift.reading.parsing.yes_no import yes_or_no
-from claimsift.reading.sources.reader import Source, read_table
+from claimsift.reading.sources.kinds import Source
+from claimsift.reading.sources.reader import read_table
 from claimsift.wording import Text, join_messages, row_name, setting
 
 FigureSource = str | float | None

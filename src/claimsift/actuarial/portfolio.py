@@ -21,7 +21,7 @@ from claimsift.actuarial.temptation import Temptation, target_threshold, temptat
 from claimsift.errors import InputError
 from claimsift.evaluation.shares import parse_share
 from claimsift.findings import Finding
-from claimsift.reading.sources.reader import Source
+from claimsift.reading.sources.kinds import Source
 from claimsift.wording import join_messages, setting
 
 

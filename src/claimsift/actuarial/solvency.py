@@ -26,7 +26,7 @@ from claimsift.errors import InputError
 from claimsift.evaluation.shares import parse_share
 from claimsift.findings import Finding
 from claimsift.progress import stage
-from claimsift.reading.sources.reader import Source
+from claimsift.reading.sources.kinds import Source
 from claimsift.wording import setting
 
 _MAIN_LOSSES = ("fraud", "total")

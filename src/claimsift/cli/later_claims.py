@@ -13,8 +13,7 @@ from typing import Any
 from claimsift.cli.terminal import print_json, say
 from claimsift.files import check_outputs, json_text, write_files
 from claimsift.monitoring.settings import MonitorOptions
-from claimsift.reading.sources.kinds import input_files
-from claimsift.reading.sources.reader import Source
+from claimsift.reading.sources.kinds import Source, input_files
 from claimsift.scoring.rules.rule_file import rule_files
 
 

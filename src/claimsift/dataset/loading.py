@@ -38,7 +38,7 @@ from claimsift.dataset.multi_valued import refuse_multi_valued, without_multi_va
 from claimsift.dataset.outcomes.check_plan import CheckPlan, read_check_plan
 from claimsift.dataset.outcomes.maturity_findings import maturity_findings, outcomes_after_export
 from claimsift.dataset.outcomes.outcome_record import OutcomeRecord
-from claimsift.dataset.outcomes.scope import find_scope
+from claimsift.dataset.outcomes.scope import find_scope, is_partly_checked
 from claimsift.dataset.outcomes.target_values import TargetValues, leaking_columns, learn_target
 from claimsift.dataset.outcomes.weighting import Outcomes, outcomes_on_record, weigh_outcomes
 from claimsift.dataset.repeats import find_claim_key, number_claims, repeats_finding
@@ -61,8 +61,8 @@ from claimsift.reading.columns.target import (
     read_checkers,
     read_target,
 )
-from claimsift.reading.sources.kinds import with_key_kinds
-from claimsift.reading.sources.reader import Source, read_table
+from claimsift.reading.sources.kinds import Source, with_key_kinds
+from claimsift.reading.sources.reader import read_table
 from claimsift.scoring.inputs.features import Features, build_features, input_for
 from claimsift.scoring.model_file.fraud_artifact import OutcomeLabels, Roles
 from claimsift.scoring.pipeline.own_columns import with_own_columns
@@ -274,7 +274,7 @@ def _build_dataset(table: Table, settings: ClaimSettings) -> Dataset:
         )
         outcomes = scope.weigh(outcomes) if scope else outcomes
         # Notes on the weights of an audit no longer hold if the scope has replaced them.
-        is_reweighted = scope is not None and not scope.is_presumed and audit.representative
+        is_reweighted = is_partly_checked(scope) and audit.representative
         findings += [
             *(() if is_reweighted else audit.findings),
             *outcomes_after_export(record, written),
@@ -366,8 +366,14 @@ def _with_plain_features(dataset: Dataset, table: Table, settings: ClaimSettings
     return replace(dataset, plain_features=plain)
 
 
-def load_dataset(source: Source, settings: ClaimSettings) -> Dataset:
-    """Read claims, give each column its kind and role, and set aside what cannot predict."""
+def load_dataset(
+    source: Source, settings: ClaimSettings, *, with_plain_features: bool = False
+) -> Dataset:
+    """Read claims, give each column its kind and role, and set aside what cannot predict.
+
+    `with_plain_features` also finds the inputs that links and texts would give as ordinary columns.
+    That takes a second pass over the table, and only the backtest of a fraud model needs it.
+    """
     with stage("Reading claims"):
         expected = [settings.target] if settings.target else []
         codes = [name for name, kind in settings.kind.items() if kind == "code"]
@@ -377,4 +383,5 @@ def load_dataset(source: Source, settings: ClaimSettings) -> Dataset:
         require_matching_joins(table)
         refuse_multi_valued(table, settings)
         table = with_own_columns(table)
-        return _with_plain_features(_build_dataset(table, settings), table, settings)
+        dataset = _build_dataset(table, settings)
+        return _with_plain_features(dataset, table, settings) if with_plain_features else dataset

@@ -14,6 +14,7 @@ from claimsift.dataset.column_order import in_name_order
 from claimsift.dataset.dataset import Dataset
 from claimsift.dataset.labelled import LabelledClaims, labelled_claims
 from claimsift.dataset.loading import load_dataset
+from claimsift.dataset.outcomes.scope import is_partly_checked
 from claimsift.dataset.outcomes.weighting import Outcomes
 from claimsift.dataset.sample import weights_at_rate
 from claimsift.dataset.settings import ClaimSettings
@@ -22,7 +23,7 @@ from claimsift.reading.cells.table import find_name
 from claimsift.reading.columns.periods import Periods, split_into_periods
 from claimsift.reading.columns.units import refuse_mixed_units
 from claimsift.reading.derived.operations import source_names
-from claimsift.reading.sources.reader import Source
+from claimsift.reading.sources.kinds import Source
 from claimsift.wording import setting
 
 
@@ -141,7 +142,7 @@ def prepare(
     if not for_a_model and (settings.link or settings.links or settings.text):
         given = setting("link") + ", " + setting("links") + " and " + setting("text")
         raise InputError("Only train learns from links and texts.", "take " + given + " out.")
-    dataset = load_dataset(source, settings)
+    dataset = load_dataset(source, settings, with_plain_features=for_a_model)
     if one_class or not for_a_model:
         dataset = _with_inputs_by_name(dataset)
     if one_class:
@@ -151,8 +152,7 @@ def prepare(
         require_enough_outcomes(dataset.source, dataset.findings)
         # If only some claims were investigated, training uses the rate to estimate the fraud among
         # the others, so the known outcomes are not reweighted.
-        is_partial = dataset.scope is not None and not dataset.scope.is_presumed
-        if fraud_rate is not None and not (is_partial and for_a_model):
+        if fraud_rate is not None and not (is_partly_checked(dataset.scope) and for_a_model):
             dataset = replace(dataset, outcomes=_at_fraud_rate(dataset.outcomes, fraud_rate))
         outcomes = dataset.outcomes
     require_inputs(dataset)

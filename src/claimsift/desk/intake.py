@@ -39,8 +39,8 @@ from claimsift.findings import Finding
 from claimsift.progress import stage
 from claimsift.reading.cells.table import ReadOptions, Table, find_name
 from claimsift.reading.columns.records import ClaimRecord
-from claimsift.reading.sources.kinds import source_name
-from claimsift.reading.sources.reader import DEFAULT_READ_OPTIONS, Source
+from claimsift.reading.sources.kinds import Source, source_name
+from claimsift.reading.sources.reader import DEFAULT_READ_OPTIONS
 from claimsift.scoring.pipeline.answers import notices_as_json
 from claimsift.wording import Text, abbreviate_list, format_count, row_name, setting
 

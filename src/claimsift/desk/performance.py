@@ -36,8 +36,7 @@ from claimsift.reading.databases.addresses import DatabaseTable
 from claimsift.reading.databases.connections import connect, guarded
 from claimsift.reading.databases.store_claims import StoredClaims, read_setting
 from claimsift.reading.databases.store_version import VERSION, store_version
-from claimsift.reading.sources.kinds import Joined, resolve_source, source_name
-from claimsift.reading.sources.reader import Source
+from claimsift.reading.sources.kinds import Joined, Source, resolve_source, source_name
 from claimsift.scoring.history import with_own_history
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
 from claimsift.store_schema import claims, events, files, link_rows, scores

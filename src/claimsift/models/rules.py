@@ -65,9 +65,9 @@ def _number_words(item: Input, term: Steps, allowed: np.ndarray, counts: np.ndar
     limits = []
     if rows[0] > 0:
         word = "after" if is_date else "over"
-        limits.append(f"{word} {format_value(term.edges[rows[0] - 1], item)}")
+        limits.append(f"{word} {format_value(term.edges[rows[0] - 1], item, term.edges)}")
     if rows[-1] < len(term.edges):
-        limits.append(f"up to {format_value(term.edges[rows[-1]], item)}")
+        limits.append(f"up to {format_value(term.edges[rows[-1]], item, term.edges)}")
     words = " ".join(limits) or "not blank"
     return f"{words} or blank" if allowed[-1] and counts[-1] else words
 

@@ -42,7 +42,7 @@ from claimsift.monitoring.settings import MonitorOptions
 from claimsift.reading.cells.table import Table
 from claimsift.reading.columns.column import Column
 from claimsift.reading.parsing.checkers import Checker
-from claimsift.reading.sources.reader import Source
+from claimsift.reading.sources.kinds import Source
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
 from claimsift.scoring.pipeline.assessment import Assessment
 from claimsift.scoring.pipeline.result_columns import RULES, SCORE

@@ -32,6 +32,7 @@ from claimsift.monitoring.batch import MonitoredBatch
 from claimsift.monitoring.counted import saved_by
 from claimsift.monitoring.open_referrals import with_open_referrals
 from claimsift.monitoring.picked import NEARLY_ALL
+from claimsift.monitoring.possible import Possible, possible_total
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
 
 # How far the percentile rank of a fraud that the audit missed may lie from that of the typical one.
@@ -111,11 +112,11 @@ def frauds_among(
     return wilson_range(share, 1 / variance).times(size)
 
 
-def _within(estimate: Estimate, least: float, most: float) -> Estimate:
-    """Move an estimate to within these bounds, and cut its range at them."""
-    shift = min(max(estimate.value, least), most) - estimate.value
+def _within(estimate: Estimate, possible: Possible) -> Estimate:
+    """Move an estimate to within the possible bounds, and cut its range at them."""
+    shift = possible.nearest(estimate.value) - estimate.value
     low, high = estimate.low + min(shift, 0), estimate.high + max(shift, 0)
-    return Estimate(estimate.value, low, high).clipped(least, most)
+    return possible.cut(Estimate(estimate.value, low, high))
 
 
 def _size(monitored: MonitoredBatch, rows: np.ndarray) -> float:
@@ -124,27 +125,27 @@ def _size(monitored: MonitoredBatch, rows: np.ndarray) -> float:
     return round(float(size), 6)
 
 
-def _possible_frauds(monitored: MonitoredBatch, rows: np.ndarray) -> tuple[float, float]:
-    """Return the frauds confirmed among these claims, and all that are not known to be honest."""
+def _possible_frauds(monitored: MonitoredBatch, rows: np.ndarray) -> Possible:
+    """Bound these claims' frauds, from those confirmed to all that are not known to be honest."""
     outcome = monitored.recorded[rows & monitored.outcomes.counted]
-    return float(np.sum(outcome == 1)), _size(monitored, rows) - float(np.sum(outcome == 0))
+    return possible_total(outcome, _size(monitored, rows) - np.count_nonzero(~np.isnan(outcome)))
 
 
 def _bounded_frauds(monitored: MonitoredBatch, rows: np.ndarray) -> Estimate | None:
     """Estimate the frauds among these claims, as the sum for the picked ones and for the others."""
-    least, most = _possible_frauds(monitored, rows)
-    if least == most:
-        return exactly(least)
+    possible = _possible_frauds(monitored, rows)
+    if possible.is_settled:
+        return exactly(possible.least)
     picked = monitored.picks.picked
 
     def estimate(group: np.ndarray) -> Estimate | None:
         """Estimate a group's frauds, within what its final outcomes allow."""
         frauds = frauds_among(monitored, group, by_probability=True)
-        return frauds and _within(frauds, *_possible_frauds(monitored, group))
+        return frauds and _within(frauds, _possible_frauds(monitored, group))
 
     in_picks, in_others = estimate(rows & picked), estimate(rows & ~picked)
     if in_picks and in_others:
-        return _within(range_of_sum(in_picks, in_others), least, most)
+        return _within(range_of_sum(in_picks, in_others), possible)
     # With no check among the others, the picks stand for them only if they are nearly all claims.
     if in_picks and _size(monitored, rows & picked) < NEARLY_ALL * _size(monitored, rows):
         return None
@@ -165,7 +166,9 @@ def _saving(
     still_open = (monitored.row_weight[rows].clip(1) - is_closed).round(6)
     # What each referral saves if it is a fraud, before the cost of its review.
     stake = saved_by(monitored, money, rows, outcome=1.0) + money.review_cost
-    least = float(stake[outcome == 1].sum() - money.review_cost * _size(monitored, rows))
+    review_costs = money.review_cost * _size(monitored, rows)
+    possible = possible_total(outcome, still_open, stake, review_costs)
+    least = possible.least
     if not still_open.any():
         return exactly(least)
     probability = monitored.assessment.decisions.probability
@@ -177,7 +180,7 @@ def _saving(
     # The saving is uncertain in how many frauds are to come, and in which referrals they are.
     of_count = Estimate(*(least + frauds * typical for frauds in (value, low, high)))
     of_amounts = normal_range(0, spread * value * max(1 - value / still_open.sum(), 0))
-    return _within(range_of_sum(of_count, of_amounts), least, least + float(still_open @ stake))
+    return _within(range_of_sum(of_count, of_amounts), possible)
 
 
 def _recall(caught: Estimate, missed: Estimate) -> Estimate | None:
@@ -245,7 +248,7 @@ def delivered_by(monitored: MonitoredBatch, model: FraudArtifact, rows: np.ndarr
     if caught and missed and claims:
         best, judged = top_ranked(fair, rows, model.referred_share), rows & (fair.weight > 0)
         frauds = _total(caught, missed, _development_error(monitored, rows))
-        frauds = _within(frauds, caught.low + missed.low, caught.high + missed.high)
+        frauds = _within(frauds, Possible(caught.low + missed.low, caught.high + missed.high))
         figures |= {
             "recall": _recall(caught, missed),
             "frauds_missed": missed,

@@ -188,9 +188,9 @@ def _values_finding(compared: _ComparedInput, marked: np.ndarray) -> Finding:
     if edges is None:
         values = f'"{item.levels[position]}"'
     elif now > before:
-        values = f"{format_value(float(edges[position]), item)} or less"
+        values = f"{format_value(float(edges[position]), item, edges)} or less"
     else:
-        values = f"over {format_value(float(edges[position]), item)}"
+        values = f"over {format_value(float(edges[position]), item, edges)}"
         before, now = 1 - before, 1 - now
     message = (
         f'"{item.label}" has drifted: it is {values} in {now:.1%} of claims, '

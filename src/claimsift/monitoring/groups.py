@@ -1,6 +1,7 @@
 """Divide claims into a few groups by a protected column, such as sex or age, to test fairness."""
 
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -35,19 +36,20 @@ def _bands(column: Column) -> tuple[np.ndarray, list[str]]:
         values = np.floor(1970 + (values + 0.5) / 365.2425)  # Dates are days since 1970.
     known = values[~np.isnan(values)]
     starts = np.unique(known)
-    names = [format_value(value) for value in starts[:_MAX_VALUES].tolist()]
+    number_text = partial(format_value, among=starts)
+    names = [number_text(value) for value in starts[:_MAX_VALUES].tolist()]
     if len(starts) > _MAX_VALUES:
         bands = int(np.clip(len(known) // (2 * MIN_IN_A_GROUP), 2, _MAX_BANDS))
         whole_numbers = not (starts % 1).any()
         cuts = np.quantile(known, np.arange(1, bands) / bands, method="higher")
         cuts = np.unique(np.maximum(cuts, starts[1])).tolist()
         middle = [
-            f"{format_value(low)} to {format_value(high - 1)}"
+            f"{number_text(low)} to {number_text(high - 1)}"
             if whole_numbers
-            else f"{format_value(low)} to under {format_value(high)}"
+            else f"{number_text(low)} to under {number_text(high)}"
             for low, high in pairwise(cuts)
         ]
-        names = [f"under {format_value(cuts[0])}", *middle, f"{format_value(cuts[-1])} and over"]
+        names = [f"under {number_text(cuts[0])}", *middle, f"{number_text(cuts[-1])} and over"]
         starts = np.r_[starts[0], cuts]
     return np.where(np.isnan(values), -1, np.searchsorted(starts, values, "right") - 1), names
 

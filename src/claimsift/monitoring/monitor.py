@@ -36,8 +36,7 @@ from claimsift.reading.cells.names import category_key
 from claimsift.reading.columns.column import Column
 from claimsift.reading.columns.periods import split_into_periods
 from claimsift.reading.databases.addresses import DatabaseTable
-from claimsift.reading.sources.kinds import resolve_source, single_file, source_name
-from claimsift.reading.sources.reader import Source
+from claimsift.reading.sources.kinds import Source, resolve_source, single_file, source_name
 from claimsift.scoring.history import with_history
 from claimsift.scoring.model_file.fraud_artifact import BaseArtifact, FraudArtifact
 from claimsift.scoring.pipeline.steps import read_cells

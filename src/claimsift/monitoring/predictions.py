@@ -20,8 +20,7 @@ from claimsift.progress import stage
 from claimsift.reading.cells.table import Table
 from claimsift.reading.columns.column import Column
 from claimsift.reading.columns.periods import split_into_periods
-from claimsift.reading.sources.kinds import source_name
-from claimsift.reading.sources.reader import Source
+from claimsift.reading.sources.kinds import Source, source_name
 from claimsift.scoring.model_file.prediction_artifact import PredictionArtifact, forecasts_for_batch
 from claimsift.scoring.pipeline.predicting import refuse_fraud_settings
 from claimsift.scoring.pipeline.steps import read_cells, score_batch, type_and_link

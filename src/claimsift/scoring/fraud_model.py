@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from claimsift.findings import warn_of_findings
 from claimsift.reading.cells.table import ReadOptions
 from claimsift.reading.sources.arguments import Joins, source_from_arguments
-from claimsift.reading.sources.reader import Source
+from claimsift.reading.sources.kinds import Source
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
 from claimsift.scoring.model_file.storage import save_model
 from claimsift.scoring.rules.rule_file import load_rules

@@ -31,7 +31,7 @@ from claimsift.reading.columns.target import read_checkers, read_outcomes
 from claimsift.reading.columns.typed_claims import TypedClaims
 from claimsift.reading.derived.operations import derivations_needed_for, derive
 from claimsift.reading.parsing.checkers import Checker
-from claimsift.reading.sources.reader import Source
+from claimsift.reading.sources.kinds import Source
 from claimsift.scoring.joins import history_with_same_joins
 from claimsift.scoring.model_file.fraud_artifact import BaseArtifact
 from claimsift.wording import setting

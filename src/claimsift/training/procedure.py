@@ -25,7 +25,7 @@ from claimsift.files import json_text
 from claimsift.parallel.runner import Runner
 from claimsift.progress import stage
 from claimsift.reading.derived.operations import derivations_needed_for
-from claimsift.reading.sources.reader import Source
+from claimsift.reading.sources.kinds import Source
 from claimsift.scoring.model_file.histogram import histogram
 from claimsift.scoring.model_file.storage import AnyArtifact, any_model_from_files, model_files
 from claimsift.training.drift_baseline import drift_baseline

@@ -8,8 +8,7 @@ from typing import Any
 
 from claimsift.dataset.dataset import Dataset
 from claimsift.dataset.settings import ClaimSettings
-from claimsift.reading.sources.kinds import single_file, source_name
-from claimsift.reading.sources.reader import Source
+from claimsift.reading.sources.kinds import Source, single_file, source_name
 
 _LIBRARIES = ("claimsift", "numpy", "scipy", "pandas", "pyarrow", "scikit-learn", "lightgbm")
 

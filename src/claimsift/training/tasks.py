@@ -1,6 +1,6 @@
 """Picks the task that the settings name, and runs the training procedure on it."""
 
-from claimsift.reading.sources.reader import Source
+from claimsift.reading.sources.kinds import Source
 from claimsift.scoring.model_file.storage import AnyArtifact
 from claimsift.training.fraud.train import train_model
 from claimsift.training.prediction.classes import ClassTask

@@ -23,6 +23,7 @@ from claimsift.reading.cells.distinct import dictionary_encode
 from claimsift.scoring.batch import Batch
 from claimsift.scoring.inputs.features import Input
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
+from claimsift.scoring.model_file.histogram import Histogram
 from claimsift.scoring.pipeline.result_columns import RESULT_COLUMNS, is_worklist, result_columns
 from claimsift.scoring.reasons.fraud import Reasons
 from claimsift.scoring.reasons.value_names import format_value
@@ -45,8 +46,13 @@ def _encode_texts(chunks: Sequence[pa.Array]) -> dict[str, Any]:
     return {"texts": texts.to_pylist(), "codes": codes}
 
 
-def _input_texts(model_input: Input, values: np.ndarray, batch: Batch) -> pa.Array:
-    """Return one model input's `values` as text to show. A computed category has none (null)."""
+def _input_texts(
+    model_input: Input, histogram: Histogram, values: np.ndarray, batch: Batch
+) -> pa.Array:
+    """Return one model input's `values` as text to show. A computed category has none (null).
+
+    `histogram` counts the input's values in training.
+    """
     if model_input.is_category and model_input.is_computed:
         return pa.nulls(len(values), pa.string())
     if model_input.is_category:
@@ -55,7 +61,8 @@ def _input_texts(model_input: Input, values: np.ndarray, batch: Batch) -> pa.Arr
         return take(string_array(["", *column.levels]), column.values + 1)
     distinct, codes = np.unique(values, return_inverse=True)
     texts = [
-        "" if math.isnan(value) else format_value(value, model_input) for value in distinct.tolist()
+        "" if math.isnan(value) else format_value(value, model_input, histogram.edges)
+        for value in distinct.tolist()
     ]
     return take(string_array(texts), codes)
 
@@ -146,10 +153,10 @@ def page_data(worklist: Worklist, rules: RuleSet | None = None) -> dict[str, Any
                 figures[name].append(values.ravel())
         cells.append(table.cells.drop_columns(result_columns(table) if is_worklist(table) else []))
         sentences.append(string_array(reasons.texts.ravel().tolist()))
-        for texts, model_input, values in zip(
-            inputs, model.inputs, batch.features.values.T, strict=True
+        for texts, model_input, histogram, values in zip(
+            inputs, model.inputs, model.histograms, batch.features.values.T, strict=True
         ):
-            texts.append(_input_texts(model_input, values, batch))
+            texts.append(_input_texts(model_input, histogram, values, batch))
 
     all_cells = pa.concat_tables(cells)
     id_names = [*model.roles.ids, *model.facts.id_columns]

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from claimsift.reading.cells.table import NamedFile, ReadOptions, Table
-from claimsift.reading.sources.reader import Scan, concatenate_tables
+from claimsift.reading.sources.scan import Scan, read_whole
 from claimsift.web.page_wording import FORM_LABELS
 from claimsift.web.refusals import TooLarge
 from claimsift.web.settings import Limits
@@ -27,16 +27,11 @@ def read_upload(
 
     `needed_names` are the model's columns. `command` is the command that takes larger files.
     """
-    scan = Scan(upload, options, needed_names, streamed=False)
-    chunks = []
-    claim_count = byte_count = 0
-    for chunk in scan:
-        chunks.append(chunk)
-        claim_count += len(chunk)
-        byte_count += chunk.cells.nbytes
+
+    def check_size(claim_count: int, cell_count: int, byte_count: int) -> None:
         for count, limit, unit in (
             (claim_count, limits.file_claims, "claims"),
-            (claim_count * len(chunk.names), limits.file_cells, "cells"),
+            (cell_count, limits.file_cells, "cells"),
             (byte_count, _MAX_EXPANSION * limits.file_bytes, "bytes once unpacked"),
         ):
             if count > limit:
@@ -44,4 +39,5 @@ def read_upload(
                     f"{upload} has more than {limit:,} {unit}, which is the page's limit.",
                     f"split it, or give it to the command claimsift {command}.",
                 )
-    return scan.finish(concatenate_tables(chunks))
+
+    return read_whole(Scan(upload, options, needed_names, streamed=False), check_size)

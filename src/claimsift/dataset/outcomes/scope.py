@@ -61,6 +61,11 @@ class CheckedScope:
         return replace(outcomes, weight=weight, referral_weight=np.zeros(len(weight)))
 
 
+def is_partly_checked(scope: CheckedScope | None) -> bool:
+    """Return whether only some claims were checked, and the others have no usable outcome."""
+    return scope is not None and not scope.is_presumed
+
+
 def _checked_and_unchecked(
     outcomes: Outcomes, is_recorded: np.ndarray, time: np.ndarray | None
 ) -> tuple[np.ndarray, np.ndarray]:

@@ -34,9 +34,9 @@ from claimsift.reading.columns.kinds import read_columns
 from claimsift.reading.columns.records import ClaimRecord, read_records_separately
 from claimsift.reading.columns.typed_claims import TypedClaims, renumber_rows
 from claimsift.reading.derived.operations import derivations_needed_for, derive, source_names
+from claimsift.reading.sources.kinds import Source
 from claimsift.reading.sources.reader import (
     DEFAULT_READ_OPTIONS,
-    Source,
     claim_name,
     read_table,
     table_from_records,

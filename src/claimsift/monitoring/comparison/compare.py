@@ -41,8 +41,7 @@ from claimsift.monitoring.comparison.verdict import verdict_on
 from claimsift.monitoring.fairness import TreatedClaims, fairness
 from claimsift.monitoring.settings import MonitorOptions
 from claimsift.progress import stage
-from claimsift.reading.sources.kinds import source_name
-from claimsift.reading.sources.reader import Source
+from claimsift.reading.sources.kinds import Source, source_name
 
 _FIGURES = ("auc", "average_precision", "frauds_caught", "saving")
 _CURVE_POINTS = 20

@@ -34,10 +34,10 @@ from claimsift.evaluation.variance import auc_influence, average_precision_influ
 from claimsift.monitoring.batch import MonitoredBatch
 from claimsift.monitoring.comparison.audits import weighted_within
 from claimsift.monitoring.comparison.labels import Label
-from claimsift.monitoring.comparison.possible import Possible, possible_among
 from claimsift.monitoring.comparison.reading import Pair
 from claimsift.monitoring.comparison.referrals import Referrals
 from claimsift.monitoring.delivered import frauds_among
+from claimsift.monitoring.possible import Possible, possible_among
 
 _SHOWN_LEVEL = 0.9
 # The confidence levels at which a figure names a winner. A verdict rests on the AUC and on one

@@ -24,7 +24,7 @@ from claimsift.monitoring.monitor import is_from_training
 from claimsift.monitoring.reading import written_outcomes
 from claimsift.monitoring.settings import MonitorOptions
 from claimsift.reading.cells.table import Table
-from claimsift.reading.sources.reader import Source
+from claimsift.reading.sources.kinds import Source
 from claimsift.scoring.joins import history_with_same_joins
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact, OutcomeLabels
 from claimsift.scoring.model_file.storage import model_from_files, read_model_files

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from claimsift.monitoring.comparison.audits import weighted_within
-from claimsift.monitoring.comparison.possible import possible_among
 from claimsift.monitoring.comparison.reading import Pair, Side
 from claimsift.monitoring.comparison.referrals import Referrals
 from claimsift.monitoring.delivered import frauds_among
+from claimsift.monitoring.possible import possible_among
 from claimsift.scoring.reasons.fraud import reasons_for
 
 

@@ -14,12 +14,10 @@ import pyarrow as pa
 from claimsift.errors import InputError
 from claimsift.reading.cells import limits
 from claimsift.reading.cells.arrays import string_array
-from claimsift.reading.cells.concatenation import concatenate_tables as concatenate_tables
 from claimsift.reading.cells.native import cell_text, is_plain_array, written_cells
 from claimsift.reading.cells.table import ReadOptions, Table, require_names
 from claimsift.reading.sources.joining import JoinScan
-from claimsift.reading.sources.kinds import Joined, Stack, resolve_source
-from claimsift.reading.sources.kinds import Source as Source
+from claimsift.reading.sources.kinds import Joined, Source, Stack, resolve_source
 from claimsift.reading.sources.scan import Scan, TablePass, read_whole
 from claimsift.reading.sources.stacking import StackScan
 

@@ -5,7 +5,7 @@ people may have laid it out with totals and notes, and is otherwise None. A noti
 message for the user that does not stop the reading.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Protocol
@@ -39,16 +39,23 @@ class TablePass(Protocol):
         """Give a table its final columns and notices. Call this once the pass has ended."""
 
 
-def read_whole(scan: TablePass) -> Table:
-    """Return all the claims of a pass as one table, within the limits of a table in memory."""
+def read_whole(scan: TablePass, check_size: Callable[[int, int, int], None] | None = None) -> Table:
+    """Return all the claims of a pass as one table, within the limits of a table in memory.
+
+    `check_size` may raise to enforce further limits. After each block it is called with the numbers
+    of rows, cells and bytes read so far.
+    """
     parts = []
     rows = size = 0
     for part in scan:
         parts.append(part)
         rows += len(part)
         size += part.cells.nbytes
+        cells = rows * len(part.names)
+        if check_size is not None:
+            check_size(rows, cells, size)
         limits.check(scan.source, rows, limits.ROWS, "rows")
-        limits.check(scan.source, rows * len(part.names), limits.CELLS, "cells")
+        limits.check(scan.source, cells, limits.CELLS, "cells")
         limits.check(scan.source, size, limits.TEXT_BYTES, "bytes of text")
     return scan.finish(concatenate_tables(parts))
 

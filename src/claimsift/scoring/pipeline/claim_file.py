@@ -16,7 +16,7 @@ from claimsift.findings import Finding
 from claimsift.reading.cells.table import ReadOptions, Table, find_name
 from claimsift.reading.columns.stream import BATCH_ROWS, stream_columns
 from claimsift.reading.columns.typed_claims import TypedClaims
-from claimsift.reading.sources.reader import Source
+from claimsift.reading.sources.kinds import Source
 from claimsift.scoring.history import LinkedClaims, link_claims
 from claimsift.scoring.joins import joined_as_trained
 from claimsift.scoring.model_file.fraud_artifact import BaseArtifact, FraudArtifact

@@ -22,12 +22,8 @@ from claimsift.reading.cells.table import ReadOptions, Table, find_name
 from claimsift.reading.columns.kinds import read_columns
 from claimsift.reading.columns.records import ClaimRecord, read_records_separately
 from claimsift.reading.columns.typed_claims import TypedClaims
-from claimsift.reading.sources.reader import (
-    DEFAULT_READ_OPTIONS,
-    Source,
-    read_table,
-    table_from_records,
-)
+from claimsift.reading.sources.kinds import Source
+from claimsift.reading.sources.reader import DEFAULT_READ_OPTIONS, read_table, table_from_records
 from claimsift.scoring.batch import build_batch
 from claimsift.scoring.history import LinkedClaims, link_claims, outcome_names, with_history
 from claimsift.scoring.joins import joined_as_trained, require_single_values

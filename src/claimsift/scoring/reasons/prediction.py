@@ -45,8 +45,13 @@ def parts_of(model: PredictionArtifact, values: np.ndarray, chosen: np.ndarray) 
     return np.c_[contributions[:, :input_count], by_text.sum(axis=2)].round(6)
 
 
-def _value_phrases(item: Input, batch: Batch, rows: np.ndarray, values: np.ndarray) -> list[str]:
-    """State the value that the claims at `rows` have for one input. `values` has those values."""
+def _value_phrases(
+    item: Input, batch: Batch, rows: np.ndarray, values: np.ndarray, edges: np.ndarray | None
+) -> list[str]:
+    """State the value that the claims at `rows` have for one input.
+
+    `values` has those values, and `edges` the boundaries of the input's bins in training.
+    """
     # The model keeps only hashes of a link's values, so the value cannot be quoted.
     if item.origin == "link" and item.is_category:
         return [item.label] * len(rows)
@@ -56,7 +61,9 @@ def _value_phrases(item: Input, batch: Batch, rows: np.ndarray, values: np.ndarr
         texts = [f'"{column.levels[code]}"' if code >= 0 else "blank" for code in codes]
     else:
         blank = "none" if item.origin == "link" else "blank"
-        texts = [blank if isnan(value) else format_value(value, item) for value in values.tolist()]
+        texts = [
+            blank if isnan(value) else format_value(value, item, edges) for value in values.tolist()
+        ]
     return [f"{item.label} is {text}" for text in texts]
 
 
@@ -132,7 +139,8 @@ def reasons_for(
             text = position - len(model.inputs)
             subjects = list(_text_phrases(model, text, batch, rows, output, contribution > 0))
         else:
-            subjects = _value_phrases(item, batch, rows, values[rows, position])
+            edges = model.histograms[position].edges
+            subjects = _value_phrases(item, batch, rows, values[rows, position], edges)
         effects = zip(
             subjects, contribution.tolist(), output.tolist(), units[rows].tolist(), strict=True
         )

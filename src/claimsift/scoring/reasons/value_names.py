@@ -1,4 +1,4 @@
-"""Formats the values and ranges of a model's input as a reader would write them."""
+"""Format the values and ranges of a model's input as a reader would write them."""
 
 import numpy as np
 
@@ -6,9 +6,21 @@ from claimsift.reading.parsing.times import clock_time
 from claimsift.scoring.inputs.features import Input
 from claimsift.scoring.model_file.histogram import Histogram
 
+# The span of calendar years that a column such as a building's year of construction may hold.
+_FIRST_YEAR, _LAST_YEAR = 1500, 2100
 
-def format_value(value: float, item: Input | None = None) -> str:
-    """Format a number, or a date or time if the input `item` is one. A year gets no comma.
+
+def _are_years(values: np.ndarray) -> bool:
+    """Return whether all these numbers could be calendar years. Zeros count as placeholders."""
+    values = values[values != 0]
+    return bool(np.all((values >= _FIRST_YEAR) & (values <= _LAST_YEAR) & (values % 1 == 0)))
+
+
+def format_value(value: float, item: Input | None = None, among: np.ndarray | None = None) -> str:
+    """Format a number, or a date or time if the input `item` is one.
+
+    `among` has typical values of the same column, such as the edges of its bins. If they and the
+    value all look like calendar years, the value is written without a thousands separator.
 
     A time is in hours since midnight, and a date in days since 1970. A date input with an `until`
     is the number of days to that other column's date, and so is formatted as a plain number.
@@ -18,8 +30,14 @@ def format_value(value: float, item: Input | None = None) -> str:
     if item is not None and item.kind == "date" and not item.until:
         return str(np.datetime64(int(value), "D"))
     if value.is_integer() or abs(value) >= 1_000:
-        could_be_year = value.is_integer() and 1900 <= value <= 2100 and not (item and item.until)
-        return f"{value:.0f}" if could_be_year else f"{value:,.0f}"
+        is_days = item is not None and item.until is not None
+        is_year = (
+            _FIRST_YEAR <= value <= _LAST_YEAR
+            and not is_days
+            and among is not None
+            and _are_years(np.append(among, value))
+        )
+        return f"{value:.0f}" if is_year else f"{value:,.0f}"
     return f"{value:.4g}"
 
 
@@ -31,15 +49,15 @@ def range_name(
     `edges` are the boundaries between the bins, and `span` is the least and greatest value.
     """
     high = float(edges[last] if last < len(edges) else span[1])
+    high_text = format_value(high, item, edges)
     if first == 0:
-        return format_value(high, item) if high == span[0] else f"up to {format_value(high, item)}"
+        return high_text if high == span[0] else f"up to {high_text}"
     low = float(edges[first - 1])
     # A bin excludes its lower edge, so this one holds a single whole number.
     if high - low == 1 and high.is_integer():
-        return format_value(high, item)
-    return f"over {format_value(low, item)}" + (
-        f" up to {format_value(high, item)}" if last < len(edges) else ""
-    )
+        return high_text
+    over = f"over {format_value(low, item, edges)}"
+    return f"{over} up to {high_text}" if last < len(edges) else over
 
 
 def bin_names(item: Input, histogram: Histogram) -> list[str]:

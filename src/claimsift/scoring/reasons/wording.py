@@ -68,7 +68,7 @@ class ColumnWording:
                 has_own_bin = rate_bin < len(item.levels)
                 value = f'"{item.levels[rate_bin] if has_own_bin else column.levels[cell]}"'
             else:
-                value = format_value(cell, item)
+                value = format_value(cell, item, self.histogram.edges)
             support = (
                 "far from any value seen before"
                 if is_far

@@ -12,8 +12,7 @@ import pyarrow as pa
 
 from claimsift.findings import warn_of_findings
 from claimsift.reading.cells.table import ReadOptions
-from claimsift.reading.sources.kinds import Joined
-from claimsift.reading.sources.reader import Source
+from claimsift.reading.sources.kinds import Joined, Source
 from claimsift.scoring.history import Model, with_history
 from claimsift.scoring.pipeline.result_columns import displaced_name, input_count
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 from claimsift.evaluation.ranges import Estimate
 from claimsift.findings import Finding
 from claimsift.reading.cells.table import ReadOptions
-from claimsift.reading.sources.reader import Source
+from claimsift.reading.sources.kinds import Source
 from claimsift.scoring.model_file.prediction_artifact import PredictionArtifact, forecasts_for_batch
 from claimsift.scoring.pipeline.claim_file import ClaimFile
 from claimsift.scoring.pipeline.scored_claims import ReasonsFor

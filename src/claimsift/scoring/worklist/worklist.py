@@ -22,7 +22,7 @@ from claimsift.evaluation.shares import parse_audit, parse_capacity
 from claimsift.findings import Finding
 from claimsift.progress import stage
 from claimsift.reading.cells.table import ReadOptions, Table
-from claimsift.reading.sources.reader import Source
+from claimsift.reading.sources.kinds import Source
 from claimsift.scoring.batch import build_batch
 from claimsift.scoring.history import LinkedClaims
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact

@@ -125,10 +125,9 @@ def _judge(setup: _RoundSetup, model: RoundModel, choice: FraudChoice) -> Backte
     """Fit the round's choice on its history, set a cutoff, and score its held-out claims."""
     trainer, round_, sample = model.trainer, model.round_, model.known
     rows = round_.judge
-    score = model.scores(choice, round_.history)
+    score, judged_claims = model.fit_on_history(choice)
     policy, reference = model.policy(choice, score)
 
-    judged_claims = model.judged_claims(choice)
     weight, amount = judged_claims["weight"], trainer.amounts(rows)
     decided = policy.decide(score[rows], amount)
     table_rates, _ = lookup_table(sample, choice.columns, round_.history)

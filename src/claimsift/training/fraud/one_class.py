@@ -22,7 +22,7 @@ from claimsift.models.family import Candidate
 from claimsift.models.fitting import fit_candidate
 from claimsift.models.registry import model_name
 from claimsift.parallel.runner import Runner, open_runner
-from claimsift.reading.sources.reader import Source
+from claimsift.reading.sources.kinds import Source
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
 from claimsift.scoring.model_file.policy import Policy
 from claimsift.training.fraud import verdicts

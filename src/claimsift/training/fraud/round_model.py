@@ -56,10 +56,13 @@ class RoundModel:
         reference = self.trainer.weighted_by_recency(reference)
         return set_policy(reference, choice.winner.slope, self.trainer.budget), reference
 
-    def judged_claims(self, choice: FraudChoice) -> dict[str, np.ndarray]:
-        """Return the fields of a `Backtest` that describe the held-out claims' checks."""
+    def fit_on_history(self, choice: FraudChoice) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+        """Fit the winner on the round's history, and return its scores for all claims.
+
+        Also return, by name, the fields of a `Backtest` that describe the held-out claims' checks.
+        """
         weight = self.current.weight[self.round_.judge]
-        return {
+        return self.scores(choice, self.round_.history), {
             "weight": weight,
             "checked": np.ones(len(weight), bool),
             "picked": np.zeros(len(weight), bool),
@@ -97,14 +100,14 @@ class CorrectedRoundModel(RoundModel):
         # Corrected scores are calibrated log-odds already.
         return set_policy(reference, slope=1.0, budget=self.trainer.budget), reference
 
-    def judged_claims(self, choice: FraudChoice) -> dict[str, np.ndarray]:
+    def fit_on_history(self, choice: FraudChoice) -> tuple[np.ndarray, dict[str, np.ndarray]]:
         population, rows = self.corrector.population, self.round_.judge
         mixture = self._mixture(choice, self.round_.history)
         checked, size = population.checked[rows], population.size[rows]
         # Young outcomes weigh less, but together the checked claims stand for their full number.
         maturity = population.claims.maturity[rows]
         maturity[checked] /= np.average(maturity[checked], weights=size[checked])
-        return {
+        return mixture.log_odds(), {
             "weight": size * maturity,
             "checked": checked,
             "picked": population.picked[rows],

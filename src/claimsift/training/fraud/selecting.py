@@ -21,7 +21,7 @@ from claimsift.evaluation.money import Money
 from claimsift.findings import Finding
 from claimsift.parallel.runner import open_runner
 from claimsift.reading.columns.periods import time_label
-from claimsift.reading.sources.reader import Source
+from claimsift.reading.sources.kinds import Source
 from claimsift.selection.criteria import criterion_for
 from claimsift.selection.registry import METHODS
 from claimsift.selection.search import (

@@ -22,6 +22,7 @@ import numpy as np
 from claimsift.dataset.dataset import Dataset
 from claimsift.dataset.labelled import LabelledClaims, labelled_claims
 from claimsift.dataset.left_out import LeftOut
+from claimsift.dataset.outcomes.scope import is_partly_checked
 from claimsift.dataset.prepare import PreparedDataset, prepare
 from claimsift.dataset.sample import Sample
 from claimsift.errors import InputError
@@ -30,7 +31,7 @@ from claimsift.findings import Finding
 from claimsift.models.fitting import FittedCandidate
 from claimsift.parallel.runner import Runner, open_runner
 from claimsift.reading.columns.periods import time_label
-from claimsift.reading.sources.reader import Source
+from claimsift.reading.sources.kinds import Source
 from claimsift.scoring.model_file.forecast import Forecast
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
 from claimsift.scoring.model_file.predictor import SCORING_THREADS
@@ -136,7 +137,7 @@ class FraudTask(FraudModelTask[_Backtested, FraudChoice, _ForecastFit]):
         # Progress has a step for each round, and two more for the final model.
         self.steps = len(self.rounds) + 2
         self.population = None
-        if self.dataset.scope is not None and not self.dataset.scope.is_presumed:
+        if is_partly_checked(self.dataset.scope):
             is_forward = self.schedule.blocks is not None
             self.population = population_of(self.dataset, self.claims, is_forward, seed)
         self.judged = self.population.claims if self.population else self.claims

@@ -27,7 +27,7 @@ from claimsift.models.methods.registry import method_name
 from claimsift.monitoring.prediction_figures import Judged, beats, joined, outlooks
 from claimsift.parallel.runner import Runner, open_runner
 from claimsift.reading.columns.periods import split_into_periods, time_label
-from claimsift.reading.sources.reader import Source
+from claimsift.reading.sources.kinds import Source
 from claimsift.scoring.model_file.prediction_artifact import PredictionArtifact, forecasts_for_batch
 from claimsift.scoring.reasons.prediction import explained_inputs, parts_of
 from claimsift.training.prediction import verdicts
