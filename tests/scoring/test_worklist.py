@@ -6,7 +6,7 @@ import claimsift
 from claimsift.demo.synthetic import CAUSES
 from claimsift.scoring.inputs.features import Input
 from claimsift.scoring.model_file.histogram import histogram
-from claimsift.scoring.reasons.value_names import bin_names
+from claimsift.scoring.reasons.value_names import bin_names, format_value
 
 pytestmark = pytest.mark.filterwarnings("ignore::claimsift.Notice")
 REASONS = ["reason_1", "reason_2", "reason_3"]
@@ -116,6 +116,14 @@ def test_a_reason_quotes_the_rates_of_the_training_file(worklist, portfolio):
 def test_ranges_of_a_number_are_named_as_people_write_them(values, names):
     seen = histogram(np.array(values, float), np.zeros(3), np.ones(3))
     assert bin_names(Input(name="x", kind="number"), seen) == names
+
+
+@pytest.mark.parametrize(
+    ("others", "text"),
+    [([1980, 2005], "1994"), ([0, 2005], "1994"), ([900, 2005], "1,994"), ([0], "1,994")],
+)
+def test_a_number_is_written_as_a_year_only_among_years(others, text):
+    assert format_value(1994.0, among=np.array(others, float)) == text
 
 
 def test_reasons_for_all_or_none(model, claims):

@@ -13,18 +13,22 @@ import numpy as np
 from claimsift.evaluation.development import Development
 from claimsift.evaluation.ranking import percentile_rank
 
+# Claims are grouped by age into at most this many bins.
 _BINS = 48
-# A collapse shows its shape only roughly, so claims count once this share of frauds is confirmed.
+# A claim counts as settled from the age by which this share of frauds is confirmed. The share is
+# below 1 because a collapse shows the longest delays only roughly.
 MOSTLY_SETTLED = 0.8
-# Candidate delays are log-normal, and mostly settled within these shares of the history.
+# The delay is taken to be log-normal, and is fitted by a grid search. These are the candidate ages
+# at which claims are mostly settled, as shares of the oldest claims' age.
 _SETTLING_AGES = np.geomspace(0.02, 0.7, 50)
 # The candidates' standard deviations of the log delay.
 _SPREADS = (0.02, 0.3, 0.6, 0.9)
-# A real trend is slow: a normal prior on the change in the log rate over a year.
+# The standard deviation of a normal prior on the yearly change in the log fraud rate. It keeps an
+# ordinary trend from explaining a collapse.
 _TREND_SD = 0.2
 # The least deviance that a collapse must explain, after dividing by the overdispersion.
 _MIN_DEVIANCE_GAIN = 7.0
-# The newest claims are taken until this many frauds are expected among them.
+# The "newest claims" are the fewest youngest ones among which this many frauds are expected.
 _NEWEST_FRAUDS = 12
 # In a collapse, the newest claims show at most this share of their expected frauds.
 _COLLAPSED_SHARE = 0.35
@@ -45,6 +49,8 @@ class _AgeBins:
         The trend's slope is chosen from a grid. Return the Poisson deviance plus the prior's
         penalty, and each bin's expected frauds once it is settled.
         """
+        # The candidate slopes span four prior standard deviations each way. `settled` is slopes ×
+        # bins.
         slopes = np.linspace(-4, 4, 41)[:, None] * _TREND_SD
         settled = self.claims * np.exp((slopes * self.age).clip(-30, 30))
         settled *= self.frauds.sum() / (settled @ developed)[:, None]

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-# The longest delays are seen in few claims, and one of those must not move the whole curve.
+# The number at risk is raised to at least this. The longest delays are seen in few claims, and one
+# of them would otherwise move the whole curve.
 _MIN_AT_RISK = 20
 
 
@@ -34,6 +35,8 @@ def chain_ladder(delay: np.ndarray, age: np.ndarray) -> Development:
     delay is seen only if it is no longer than the claim's age, so long ones are under-counted.
     Going back from the longest, each delay takes its share of the claims that could have shown it.
     """
+    # For each distinct delay: `events` counts the outcomes that took that long. `at_risk` counts
+    # those that took at most that long, in claims old enough to have shown that delay.
     days, events = np.unique(delay, return_counts=True)
     too_young = np.searchsorted(np.sort(np.maximum(age, delay)), days, side="left")
     at_risk = np.maximum(events.cumsum() - too_young, _MIN_AT_RISK)

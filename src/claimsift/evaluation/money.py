@@ -42,7 +42,10 @@ class Money:
 
 
 def cost_multiplier(fraud_rate: float, fraud_weight: float) -> float:
-    """Return the factor on a portfolio's cost if a fraud costs `fraud_weight` honest claims."""
+    """Return the factor on a portfolio's cost if a fraud costs `fraud_weight` honest claims.
+
+    The factor is the mean cost of a claim, where an honest claim costs 1.
+    """
     return fraud_weight * fraud_rate + 1 - fraud_rate
 
 

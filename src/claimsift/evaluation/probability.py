@@ -49,7 +49,11 @@ def relative_loss(log_odds: np.ndarray, fraud: np.ndarray, weight: np.ndarray) -
 def calibration_curve(
     probability: np.ndarray, fraud: np.ndarray, weight: np.ndarray, groups: int = 10
 ) -> dict[str, np.ndarray]:
-    """Return predicted and observed fraud rates in equal groups, from least to most suspect."""
+    """Return predicted and observed fraud rates in equal groups, from least to most suspect.
+
+    Each array has one entry for a group: its weighted `claims`, its mean `predicted` probability,
+    its `observed` fraud rate, and the `standard_error` of that rate.
+    """
     _, group = np.unique(
         (percentile_rank(probability, weight) * groups).astype(int), return_inverse=True
     )

@@ -97,7 +97,11 @@ def jeffreys_range(share: float, count: float, level: float) -> Estimate:
 
 
 def reweighted_range(value: float, sampled: Estimate, odds: float) -> Estimate:
-    """Return a range for a population's share, `value`, whose odds are `odds` times a sample's."""
+    """Convert the range of a share in a sample to a range for the population.
+
+    The odds of each end of `sampled` are multiplied by the ratio `odds`. `value` is the
+    population's share, and the range is extended to include it.
+    """
     low, high = (odds * end / (odds * end + 1 - end) for end in (sampled.low, sampled.high))
     return Estimate(value, min(low, value), max(high, value))
 

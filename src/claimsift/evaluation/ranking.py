@@ -14,7 +14,11 @@ import numpy as np
 
 @dataclass(frozen=True)
 class GainsCurve:
-    """Running totals of frauds and honest claims, from 0, as the cutoff falls past each score."""
+    """Running totals of frauds and honest claims, from 0, as the cutoff falls past each score.
+
+    Both arrays start at 0, and have one more entry for each distinct score, the highest first.
+    Their last entries are the totals.
+    """
 
     frauds: np.ndarray
     honest: np.ndarray

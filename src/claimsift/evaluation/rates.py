@@ -55,7 +55,10 @@ class Confusion:
 
 
 def confusion(refer: np.ndarray, fraud: np.ndarray, weight: np.ndarray | None = None) -> Confusion:
-    """Count the confusion table. `refer` is true or false for each claim, or its chance."""
+    """Count the confusion table.
+
+    `refer` is true or false for each claim, or a probability of referral.
+    """
     weight = np.ones(len(fraud)) if weight is None else weight
     frauds, honest = weight * fraud, weight * (1.0 - fraud)
     passed = 1.0 - refer

@@ -22,7 +22,11 @@ def mean_variance(values: np.ndarray, weight: np.ndarray) -> float:
 
 
 def auc_influence(score: np.ndarray, fraud: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    """Return each claim's influence on the AUC, from DeLong's placement among the other class."""
+    """Return each claim's influence on the AUC, by DeLong's method.
+
+    A claim's placement is the share of the other class that scores below it. The AUC is the frauds'
+    mean placement, and also 1 minus the honest claims' mean placement.
+    """
     influence = np.empty(len(score))
     for members, sign in ((fraud, 1), (~fraud, -1)):
         placement = percentile_rank(score, weight * ~members)[members]

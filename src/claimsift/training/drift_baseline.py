@@ -1,4 +1,4 @@
-"""Measures how the inputs and the score moved within the training claims.
+"""Measure how the inputs and the score moved within the training claims.
 
 `monitor` allows for such ordinary movement before it reports drift. The claims are cut into
 stretches of time, and the share of each histogram bin is compared between stretches. A bin's
@@ -19,8 +19,10 @@ from claimsift.scoring.inputs.features import Input
 from claimsift.scoring.model_file.drift_baseline import DriftBaseline, Movement
 from claimsift.scoring.model_file.histogram import Histogram
 
+# The training period is cut into 2 to 12 stretches, each of at least about 100 claims if possible.
 _MAX_STRETCHES = 12
 _CLAIMS_IN_A_STRETCH = 100
+# A bin's swing is this many standard deviations of its share between stretches.
 _SWING_STANDARD_DEVIATIONS = 2.0
 # A trend counts if its slope is this many standard errors, and it correlates this well with time.
 _TREND_STANDARD_ERRORS = 4.0
@@ -30,6 +32,7 @@ _CALENDAR_WORDS = (
     "month|week|weekday|weekend|day|dow|quarter|season|mese|settimana|giorno|trimestre|stagione"
     "|mes|mês|semana|d[ií]a|mois|semaine|jour|saison|monat|woche|wochentag|quartal|maand|kwartaal"
 )
+# A year has at most 53 weeks, and fewer of any other calendar unit that is looked for.
 _MAX_CALENDAR_VALUES = 53
 
 
@@ -50,6 +53,8 @@ def _trend(shares: np.ndarray, sampling_variance: np.ndarray) -> float:
 
     Both arrays are stretches × bins. The trend is the change over the whole training period. It is
     positive if the number rises, which makes its cumulative shares fall.
+
+    Each bin's slope is a least-squares fit against time, which runs from −0.5 to 0.5.
     """
     centred_time = (np.arange(len(shares)) + 0.5) / len(shares) - 0.5
     slopes = centred_time @ shares / (centred_time @ centred_time)
@@ -71,6 +76,7 @@ def _movement(
         return Movement(swing=np.zeros(len(histogram.claims)))
     shares = np.array([bin_shares(histogram, row) for row in counts])
     overall = bin_shares(histogram, counts.sum(axis=0))
+    # The effective number of claims behind each share. Like `shares`, it is stretches × bins.
     sizes = np.array([[effective_count(row_weight[rows])] * len(overall) for rows in stretches])
     # The last bin holds the blanks, and the other shares are of the claims that have a value.
     sizes[:, :-1] *= 1 - shares[:, -1:]
@@ -78,9 +84,9 @@ def _movement(
     sampling_variance = np.abs(overall * (1 - overall)) / np.maximum(sizes, 1)
     # The sampling variance is subtracted with two standard errors to spare. Otherwise a steady
     # column could get a swing by chance, which would hide real drift.
-    excess_variance = shares.var(axis=0, ddof=1) - sampling_variance.mean(axis=0) * (
-        1 + np.sqrt(8 / (len(shares) - 1))
-    )
+    # A variance that is estimated from n values has a relative standard error of √(2 / (n − 1)).
+    allowance = 1 + np.sqrt(8 / (len(shares) - 1))
+    excess_variance = shares.var(axis=0, ddof=1) - sampling_variance.mean(axis=0) * allowance
     pace = 0.0 if histogram.edges is None else _trend(shares[:, :-1], sampling_variance[:, :-1])
     return Movement(swing=_SWING_STANDARD_DEVIATIONS * np.sqrt(excess_variance.clip(0)), pace=pace)
 
@@ -115,9 +121,10 @@ def _is_calendar(item: Input, histogram: Histogram, time: str | None) -> bool:
 
 
 def _learned_times(dataset: Dataset) -> tuple[tuple[float, float] | None, tuple[str, ...]]:
-    """Return the first and last time that was learned from, and the names of such periods.
+    """Return the span of time that was learned from, and the names of the periods in it.
 
-    Only one applies: the span is None for named periods, and there are no names otherwise.
+    If the time is a number or a date, the result is ((first, last), ()). If it is a category, such
+    as "2023 Q1", the result is (None, names). Without any time it is (None, ()).
     """
     if (time := dataset.time) is None:
         return None, ()
@@ -139,6 +146,9 @@ def drift_baseline(
 
     `score` is the fit's score for its own claims. `held_out` has scores as new claims would get
     them, and their weights; the gap between the two widens the score's swing.
+
+    `histograms` has one histogram for each input. In the result, an input's `novel` is the expected
+    share of claims with a category that training never saw.
     """
     features, row_weight = dataset.features, dataset.outcomes.row_weight
     stretches = _stretches(None if dataset.time is None else time_values(dataset.time), row_weight)

@@ -1,4 +1,4 @@
-"""Plans the rounds of fraud training: which claims each may learn from, and which judge it.
+"""Plan the rounds of fraud training: which claims each may learn from, and which judge it.
 
 A round is one complete run of choosing and fitting. The backtest has several, and the final model
 has one on all claims. Where claims have a time, they are cut into consecutive blocks, and rounds
@@ -26,8 +26,10 @@ MIN_PER_BLOCK = 8
 _MAX_BLOCKS = 5
 # Claims are cut into one block for this many frauds, within the limit above.
 _FRAUDS_FOR_A_BLOCK = 30
+# A round chooses its model on at most this many validation splits, the latest ones.
 _MAX_INNER_SPLITS = 3
-# No more splits are used once they judge this many frauds.
+# To save time, no further splits are used once their held-out claims include this many frauds. The
+# first limit is for choosing a model, and the second for the backtest.
 _FRAUDS_TO_CHOOSE_ON = 1_000
 _FRAUDS_TO_JUDGE_ON = 2_000
 

@@ -11,9 +11,14 @@ _FIRST_YEAR, _LAST_YEAR = 1500, 2100
 
 
 def _are_years(values: np.ndarray) -> bool:
-    """Return whether all these numbers could be calendar years. Zeros count as placeholders."""
-    values = values[values != 0]
-    return bool(np.all((values >= _FIRST_YEAR) & (values <= _LAST_YEAR) & (values % 1 == 0)))
+    """Return whether these numbers could be calendar years.
+
+    Some, but not all, may be 0 for unknown.
+    """
+    years = values[values != 0]
+    if values.size and not years.size:
+        return False
+    return bool(np.all((years >= _FIRST_YEAR) & (years <= _LAST_YEAR) & (years % 1 == 0)))
 
 
 def format_value(value: float, item: Input | None = None, among: np.ndarray | None = None) -> str:
@@ -35,7 +40,7 @@ def format_value(value: float, item: Input | None = None, among: np.ndarray | No
             _FIRST_YEAR <= value <= _LAST_YEAR
             and not is_days
             and among is not None
-            and _are_years(np.append(among, value))
+            and _are_years(among)
         )
         return f"{value:.0f}" if is_year else f"{value:,.0f}"
     return f"{value:.4g}"

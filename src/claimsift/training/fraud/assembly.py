@@ -1,4 +1,4 @@
-"""What the two tasks that produce a fraud model share: the one with labels and the one-class.
+"""Assemble a fraud model and its summary, whether it was trained with outcomes or without.
 
 A fraud model has a predictor, which gives raw scores, and a policy, which turns them into
 probabilities and referrals.
@@ -61,7 +61,7 @@ class FraudModelTask(Task[FraudArtifact, BacktestT, ChoiceT, FraudFitT]):
 
 
 def exported(fitted: FittedCandidate, correction: FittedCorrection | None) -> Predictor:
-    """Return a fit with any correction, as a model file stores them."""
+    """Convert a fit and any correction to the plain arrays that a model file stores."""
     return fitted.export().model_copy(update={"correction": correction and correction.export()})
 
 

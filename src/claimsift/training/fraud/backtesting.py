@@ -35,9 +35,10 @@ from claimsift.training.rounds import Round, Schedule, as_known_then
 
 @dataclass(frozen=True)
 class _RoundSetup:
-    """A round, with the claims and outcomes that it knows. The `trainer` has the current outcomes.
+    """One round of the backtest, and the claims that it may learn from.
 
-    There is a `population` if only some claims were checked.
+    `known` has the claims with the outcomes as they were known when the round began, and `trainer`
+    has them with today's outcomes. `population` is None unless only some claims were checked.
     """
 
     trainer: RoundTrainer
@@ -64,10 +65,11 @@ class _RoundSetup:
                 yield RoundModel(round_trainer, round_, trainer.claims.sample), round_trainer
 
     def scores_without(self, origins: Sequence[str], choice: FraudChoice) -> np.ndarray | None:
-        """Score the held-out claims as if no column had been named as one of these `origins`.
+        """Score the held-out claims as if links, texts or both had been read as ordinary columns.
 
-        The winner is fitted on what those columns give as ordinary ones, in place of their computed
-        inputs. The result is None if that changes no input.
+        `origins` says which: it holds "link", "text" or both. The winner is refitted with the
+        ordinary inputs of those columns in place of their computed inputs. Return None if that
+        changes no input.
         """
         dataset = self.trainer.prepared.dataset
         offered = sorted({*choice.columns, *choice.dropped})
@@ -94,9 +96,10 @@ class _RoundSetup:
             return _held_out_scores(model, choice)
 
     def halved_scores(self, model: RoundModel, choice: FraudChoice) -> np.ndarray:
-        """Score the held-out claims by the winner as half of the history would have taught it.
+        """Refit the winner on a random half of the history, and score the held-out claims.
 
-        Texts are learned, and the inputs of links and texts picked, from that half too.
+        The gap to the full fit shows how much more claims help. The text models are refitted on
+        that half too, and the computed inputs are selected again.
         """
         dataset, seed = self.trainer.prepared.dataset, self.trainer.fits.seed
 
@@ -184,11 +187,11 @@ def rounds_as_known(
 
 
 def _allowing_for_open_frauds(test: Backtest, claims: LabelledClaims) -> Backtest:
-    """Reweight the young claims that show no fraud so far, by how likely their risk makes one.
+    """Reweight young claims that look honest so far, since the risky ones may yet prove fraudulent.
 
-    This needs a development, the share of frauds confirmed by each age of a claim, that was
-    measured on outcome dates. A claim's `maturity` is the factor in its weight that allows for its
-    age.
+    The weights change only if the delay in confirming frauds was measured from outcome dates.
+    `developed` is the share of frauds that is confirmed by a claim's age, and `maturity` is the
+    factor in the claim's weight that already allows for that age.
     """
     maturing = claims.maturing
     if maturing is None or maturing.basis != "dates":

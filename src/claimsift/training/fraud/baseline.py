@@ -28,7 +28,11 @@ def lookup_table(
     prior_frauds = _PRIOR_CLAIMS * np.average(fraud, weights=weight)
 
     def rates(cell: np.ndarray, leave_one_out: bool = False) -> np.ndarray:
-        """Return the rate of each claim's cell, or for `rows` only, that without the claim."""
+        """Return the smoothed fraud rate of each claim's cell. `cell` numbers the cells.
+
+        With `leave_one_out`, the result covers only `rows`, and each claim's own outcome is left
+        out of its rate.
+        """
         frauds, claims = (
             np.bincount(cell[rows], counted, cell.max() + 1) for counted in (weight * fraud, weight)
         )

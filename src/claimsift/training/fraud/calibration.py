@@ -1,4 +1,4 @@
-"""Platt scaling: finds the slope that turns raw scores into calibrated log-odds of fraud."""
+"""Find the slope that turns raw scores into calibrated log-odds of fraud (Platt scaling)."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,10 +9,13 @@ from scipy.optimize import minimize_scalar
 from claimsift.evaluation.probability import claim_losses, level_for_rate
 from claimsift.evaluation.ranking import effective_count
 
-# Log-odds are presumed about right until the claims say otherwise.
+# For scores that are log-odds already, the slope has a normal prior with mean 1 and this standard
+# deviation.
 _SLOPE_PRIOR_SD = 0.3
-# Any other score may move the log-odds by about this much for each standard deviation.
+# For other scores the prior has mean 0 and this standard deviation, in log-odds for each standard
+# deviation of the score.
 _OTHER_PRIOR_SD = 2.0
+# The bounds of the search, in the same units as the priors.
 _MIN_SLOPE = 0.02
 _MAX_SLOPE = 6
 

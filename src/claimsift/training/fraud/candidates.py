@@ -28,6 +28,7 @@ from claimsift.training.fraud.calibration import HeldOutScores, best_slope
 from claimsift.training.fraud.fit_cache import FitCache, scores_of
 from claimsift.training.settings import TrainSettings
 
+# The smooth model that is added to break ties, and its weight, which is too small to do more.
 _TIE_BREAKER = Candidate("logistic")
 _TIE_WEIGHT = 1e-3
 

@@ -26,12 +26,15 @@ from claimsift.wording import setting
 
 _PROBE = Candidate("logistic")
 _SHUFFLED_FOLDS = 3
+# The test is repeated on the remaining columns at most this many times.
 _MAX_PASSES = 3
-# The thresholds below are in standard errors. A column is dropped if it passes the first three.
+# A column is dropped if all three hold, each by this many standard errors: it gains on shuffled
+# claims, it loses on later claims, and the first gain exceeds the second.
 _SHUFFLED_GAIN = 1.0
 _FORWARD_LOSS = 0.5
 _SHUFFLED_OVER_FORWARD = 2.5
-# The gain on later claims that a proxy for time needs in order to stay.
+# A proxy for time is a column, such as a serial number, that mostly tells when a claim came in. It
+# stays only if its gain on later claims is this many standard errors.
 _PROXY_GAIN = 1.5
 
 

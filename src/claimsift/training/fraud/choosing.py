@@ -1,4 +1,4 @@
-"""Makes the choices of one round of fraud training: its columns and its candidate model.
+"""Choose the columns and the candidate model for one round of fraud training.
 
 Columns are given by their positions among the inputs. An "idle" input is one from a link or a text
 that shows no sign of helping. An "unstable" one has an effect that does not carry forward in time.
@@ -30,9 +30,10 @@ from claimsift.training.settings import TrainSettings
 
 # The quick candidate on which half-lives are tried.
 _RECENCY_PROBE = Candidate("logistic")
-# The half-lives of a claim's weight, as shares of the claims, from the mildest.
+# Old claims may be down-weighted. A half-life of 0.5 halves a claim's weight once half of all the
+# claims have come after it. These are tried in order, the mildest first.
 _HALF_LIVES = (0.5, 0.2)
-# Giving up old claims needs as much proof as dropping a column.
+# Down-weighting is used only if it lowers the log loss by this many standard errors.
 _DRIFT_STANDARD_ERRORS = 2.5
 _TREE_MODELS = ("forest", "boosting")
 _LARGER_TREES = {"leaves": 48}
@@ -60,7 +61,11 @@ def _helps_to_keep(
     dropped: Collection[int],
     splits: Sequence[Split],
 ) -> bool:
-    """Return whether the `dropped` columns, which failed the linear test singly, help together."""
+    """Return whether the candidate has a lower log loss with the `dropped` columns than without.
+
+    Those columns were each found unstable in a linear model, but two or more may still help
+    together. For fewer than two the result is False.
+    """
     if len(dropped) < 2:
         return False
     remaining = [column for column in columns if column not in dropped]
@@ -139,7 +144,14 @@ def _candidate_scores(
 
 @dataclass(frozen=True)
 class FraudChoice:
-    """What one round chose. `dropped` has the finding for each unstable column, by position."""
+    """What one round chose.
+
+    Attributes:
+        columns: The positions of the inputs that the model uses.
+        dropped: For each unstable input, by position, the warning that explains its removal.
+        candidate_scores: The validation results of every candidate that was tried.
+        winner: The result of the chosen candidate.
+    """
 
     columns: tuple[int, ...]
     dropped: dict[int, Finding]
@@ -190,9 +202,9 @@ def choose(
 def with_stable_columns(
     choice: FraudChoice, fits: FitCache, round_: Round, kept: Sequence[str]
 ) -> FraudChoice:
-    """Return the same winner for another sample, on those of its inputs that carry forward.
+    """Keep the chosen candidate, but select the stable columns again on the inputs in `fits`.
 
-    This stands in for `choose` where comparing the candidates again would take too long.
+    This is a quick substitute for `choose`, which would compare all candidates again.
     """
     candidate, inputs = choice.winner.candidate, fits.sample.features.inputs
     kept, usable = [*kept, *check_columns(candidate, inputs)], range(len(inputs))

@@ -1,4 +1,4 @@
-"""Sets a fraud model's policy: the level of its probabilities, and its cutoff for referral.
+"""Set a fraud model's policy: the level of its probabilities, and its cutoff for referral.
 
 Both are set on the training claims that are most like the next period's. The capacity is the
 largest share of claims that may be referred.
@@ -29,9 +29,10 @@ _NEGLIGIBLE_SHARE = 0.02
 class Reference:
     """Scored claims, at `rows` of the dataset, that stand in for the next period's.
 
-    `score` is a raw score, and `top_score` that of the claim's most suspect row, if it has several.
-    `weight` is what a claim's outcome counts for in the fraud rate, and `claims` is what the claim
-    counts for in the capacity.
+    `fraud` is true or false, or a probability where outcomes are estimated. `score` is a raw score,
+    and `top_score` that of the claim's most suspect row, if it has several. `weight` is what a
+    claim's outcome counts for in the fraud rate, and `claims` is what the claim counts for in the
+    capacity.
     """
 
     rows: np.ndarray
@@ -51,9 +52,11 @@ class Reference:
         return replace(self, fraud=sigmoid(self.score), weight=self.claims)
 
     def with_recency(self, time: np.ndarray, period: float) -> "Reference":
-        """Return a copy whose weights halve for every half period of later claims.
+        """Return a copy in which older claims weigh less, by exponential decay.
 
-        `time` has each claim's time, and `period` is the number of claims in a period.
+        A claim's weight halves for every `period` / 2 claims that came after it, or more slowly if
+        frauds are few. `time` has each claim's time, and `period` is the number of claims in a
+        period.
         """
         shortest_half_life = _FRAUDS_IN_A_HALF_LIFE / self.fraud.sum()
 
@@ -78,6 +81,8 @@ def with_all_claims(reference: Reference, dataset: Dataset, score: np.ndarray) -
     if unrepresented < _NEGLIGIBLE_SHARE * outcomes.row_weight.sum():
         added = added[:0]
     rows = np.r_[reference.rows, added]
+    # The reference keeps its own scores, which may be cross-validated. `top_score` adds to each the
+    # lead of its claim's highest-scoring row.
     held_out_score = np.r_[reference.score, score[added]]
     top_by_claim = np.full(outcomes.claim.max() + 1, -np.inf)
     np.maximum.at(top_by_claim, outcomes.claim, score)

@@ -1,4 +1,4 @@
-"""Measures how a newly trained fraud model treats each protected group.
+"""Measure how a newly trained fraud model treats each protected group.
 
 Both functions return the summary's table of rates by group, and the findings on it: notes or
 warnings for the user. A stand-in is an input that is a proxy for a protected column.

@@ -1,4 +1,7 @@
-"""Runs fits on parts of one sample of claims, each only once however often it is asked for."""
+"""Fit models on parts of one sample of claims, and cache the results so that no fit is repeated.
+
+A candidate is a type of model with its settings. Rows and columns are positions in the sample.
+"""
 
 import hashlib
 from collections.abc import Callable, Hashable, Sequence

@@ -1,14 +1,16 @@
-"""Turn a backtest into forecasts of next period's figures, each with a range.
+"""Turn a backtest into forecasts of next period's figures, each with a 90% range.
 
-A backtest holds held-out claims in one or more stretches, each scored by a model that had not seen
-it. A range allows for sampling error in the backtest, sampling error in the next period, and real
-change between periods. `share` is the share of claims that is referred for investigation.
+A backtest (`test`) holds claims that were each scored by a model that had not seen them. They come
+from one or more spans of time, called stretches. Each claim has two percentile ranks: by `risk` of
+fraud, and by `priority` of referral for investigation. `share` is the share of claims referred.
 
-A stretch is a span of time. Each claim has two ranks: by `risk` of fraud, and by `priority` of
-referral. Over n claims, a `FigureForecast` has the variance `noise` / n + `doubt`, and its range is
-widened by the margins `headroom` above and `footroom` below. `fitted` is the number of claims that
-the final model learns from, which is more than the backtest's models had. The "learning gain" is
-the AUC that those further claims add.
+A range allows for three errors: sampling error in the backtest, real change between periods, and
+sampling error in the next period. A `FigureForecast` stores the variance of the first two as
+`doubt`, and the variance of one claim as `noise`. Over n claims its variance is therefore `noise` /
+n + `doubt`. Its range is then widened by the margins `headroom` above and `footroom` below.
+
+`fitted` is the number of claims that the final model learns from, which is more than the backtest's
+models had. The "learning gain" is the AUC that those further claims are expected to add.
 """
 
 from collections.abc import Callable
@@ -48,10 +50,12 @@ _RANKING_CHANGE = 0.09
 _RATE_CHANGE = 0.10
 _REFERRAL_CHANGE = 0.08
 _AUC_CHANGE = 0.13
-# The presumption counts as much as this many observed changes.
+# When the presumed variance is pooled with an observed one, it has this many degrees of freedom.
 _PRESUMED_CHANGES = 3
+# The variance of the average precision comes from leaving out each of this many groups in turn.
 _JACKKNIFE_GROUPS = 30
-# Errors fall with the root of the claims, so each doubling brings this much of the last one's gain.
+# Errors fall with the square root of the number of claims. So each doubling of the training claims
+# adds this fraction of the AUC that the previous doubling added.
 _DIMINISHING = 0.5**0.5
 # The most that learning is taken to move the frauds' scores, in standard deviations.
 _MAX_SHIFT = 0.5
@@ -80,7 +84,10 @@ _CAPACITIES = (
 
 
 def _pooled_change(presumed: float, observed: float, changes: float) -> float:
-    """Pool a `presumed` variance between periods with one `observed` over so many `changes`."""
+    """Return the mean of a `presumed` and an `observed` variance, weighted by degrees of freedom.
+
+    `changes` is the degrees of freedom of the observed variance. A negative one counts as 0.
+    """
     pooled = _PRESUMED_CHANGES * presumed + changes * max(observed, 0)
     return pooled / (_PRESUMED_CHANGES + changes)
 
@@ -112,11 +119,18 @@ def savings(test: Backtest, priority: np.ndarray, share: float, money: Money) ->
 
 @dataclass(frozen=True)
 class _FigureModel:
-    """How to measure one figure on a backtest, and the parts of its variance.
+    """How to measure one figure, such as the recall, on a backtest, and the parts of its variance.
 
-    `sampling_variance` is that of the backtest, `noise` that of one claim, and `change` the
-    presumed variance between periods. Except for money, the first two are in units of value × (1 −
-    value), and `change` is on the log-odds scale.
+    Attributes:
+        measure: Computes the figure on a backtest, or on one stretch of it.
+        sampling_variance: The variance of the figure as measured on the whole backtest.
+        noise: The variance for one claim. Divided by n, it is the sampling variance over n claims.
+        change: The presumed variance of the true figure between periods.
+        scale: "share" for a ratio. A "count" or "money" is per claim, and is later multiplied by
+            the number of claims.
+
+    For money, all three variances are in squared money. Otherwise the first two are multiples of
+    value × (1 − value), and `change` is on the log-odds scale.
     """
 
     measure: Callable[[Backtest], float]
@@ -143,6 +157,8 @@ def _from_backtest(test: Backtest, figure: _FigureModel, period_claims: float) -
         _pooled_change(presumed, observed, stretches - 1),
         _pooled_change(presumed, 0, whole_periods),
     )
+    # The next period differs from the long-run mean by `change`, and the mean of the stretches does
+    # so by `change` / `stretches`.
     variance = figure.sampling_variance + change * (1 + 1 / stretches)
     return FigureForecast(value=value, noise=figure.noise, doubt=variance, scale=figure.scale)
 
@@ -187,7 +203,11 @@ def _ranking_figures(test: Backtest, rate_variance: float) -> dict[str, _FigureM
 
 
 def _referred_forecast(test: Backtest, share: float) -> FigureForecast:
-    """Forecast the share referred, from how far each stretch's cutoff strayed from its plan."""
+    """Forecast the share referred, from how far each stretch's cutoff strayed from its plan.
+
+    Each stretch gives its squared error less the part that sampling explains. Their mean is pooled
+    with a presumed variance. All are multiples of share × (1 − share).
+    """
     unit = max(share * (1 - share), 1e-4)
     deviations = [
         np.average(part.refer - part.planned, weights=part.weight) ** 2 / unit
@@ -205,6 +225,8 @@ def _learning_gain(test: Backtest, fitted: float) -> float:
     It is extrapolated from the backtest's lead over a fit on half of its claims.
     """
     last_doubling_gain = max(_auc(test) - auc(test.halved, test.fraud, test.weight), 0.0)
+    # `test.history` has the number of claims that each backtest model was trained on, and
+    # `test.halved` has the ranks from a fit on half of those.
     doublings = float(np.log2(fitted / test.history).mean())
     # The sum of a geometric series: the gains still to come, in units of the last one.
     to_come = _DIMINISHING * (1 - _DIMINISHING**doublings) / (1 - _DIMINISHING)
@@ -220,6 +242,7 @@ def _with_learning_gain(test: Backtest, fitted: float) -> Backtest:
     normal_score, fraud = ndtri(test.risk.clip(1e-4, 1 - 1e-4)), test.fraud
 
     def shifted(shift: float) -> Backtest:
+        """Tilt the frauds' weights exponentially, which moves their mean score up by `shift`."""
         factor = np.exp(shift * normal_score)
         factor /= np.average(factor[fraud], weights=test.weight[fraud])
         # The odds move with the weights, so that the calibration stays as it was measured.
@@ -239,7 +262,11 @@ def _with_learning_gain(test: Backtest, fitted: float) -> Backtest:
 
 
 def _relative_catch_change(area: float, recall: float, change: float) -> float:
-    """Return the relative change in frauds caught for a `change` in AUC, if scores are normal."""
+    """Return the relative change in frauds caught if the AUC moves from `area` by `change`.
+
+    This uses the binormal model: both classes have normal scores with a standard deviation of 1,
+    and their means lie √2 × Φ⁻¹(AUC) apart. The cutoff, which now gives this `recall`, stays fixed.
+    """
     area, recall = np.clip([area, recall], 0.01, 0.99)
     added_separation = np.sqrt(2) * (ndtri(np.clip(area + change, 0.01, 0.99)) - ndtri(area))
     return float(ndtr(ndtri(recall) + added_separation) / recall) - 1
@@ -310,12 +337,16 @@ def _referral_figures(
 
 @dataclass(frozen=True)
 class Forecaster:
-    """The forecasts for a model that is fitted on `fitted` claims.
+    """Makes the forecast for a model that is fitted on `fitted` claims.
 
-    `rate_variance` is the change in the log fraud rate between periods. `shuffled` says that the
-    backtest was not forward in time. `linked_pairs`, of shape (2, pairs), lists the backtest's
-    claims that are tied together. If `test` has its learning gain, `measured` is the backtest
-    without it.
+    Attributes:
+        test: The backtest, with the learning gain added if `measured` is set.
+        budget: The number of claims in a period, and the costs.
+        rate_variance: The variance of the log fraud rate between periods.
+        shuffled: Whether the backtest used random folds, and did not go forward in time.
+        linked_pairs: Positions in `test`, of shape (2, pairs), of claims that share a value such as
+            a phone number, and so are not independent.
+        measured: The backtest without the learning gain, or None if no gain was added.
     """
 
     test: Backtest
@@ -336,7 +367,11 @@ class Forecaster:
 
     @cached_property
     def _auc_margins(self) -> tuple[float, float]:
-        """What more claims may add to the AUC, and what shuffled splits may have added to it."""
+        """The (upper, lower) margins of the AUC's range.
+
+        The upper one is the learning gain, unless `test` includes it already. The lower one is the
+        optimism of shuffled splits, or 0 for a backtest that went forward in time.
+        """
         flattery = (
             self._backtest_auc - sigmoid(logit(self._backtest_auc) - _SHUFFLED_FLATTERY)
             if self.shuffled
@@ -346,7 +381,11 @@ class Forecaster:
         return gain, float(flattery)
 
     def _clustered(self, name: str, figure: _FigureModel, share: float) -> _FigureModel:
-        """Widen a figure's variances, as a ring's frauds come together and are caught together."""
+        """Multiply a figure's variances by the design effect of linked claims.
+
+        The frauds of one ring occur together and are caught together, so they are less evidence
+        than as many independent frauds.
+        """
         test = self.test
         if not self.linked_pairs.size:
             return figure
@@ -362,9 +401,10 @@ class Forecaster:
 
     @cached_property
     def _frauds_for_each_known(self) -> float:
-        """How many times more frauds the backtest seems to hold than checks really found.
+        """The ratio of all frauds in the backtest to those that checks confirmed, at least 1.
 
-        It is above 1 where outcomes were filled in, which adds no evidence.
+        Both are effective sample sizes. The ratio is above 1 where the outcomes of unchecked claims
+        were imputed, which adds no evidence.
         """
         weight, fraud = self.test.weight, self.test.fraud
         known = effective_count(weight[fraud & self.test.checked])

@@ -44,7 +44,10 @@ class _Expectation:
     log_odds: np.ndarray
 
     def _counts(self, bins: np.ndarray) -> np.ndarray:
-        """Count claims by (observed, expected) × (honest, fraud) × bin."""
+        """Return weighted counts of shape (2, 2, bins).
+
+        The first axis is observed, then expected. The second is honest claims, then frauds.
+        """
         return np.array(
             [
                 [
@@ -56,21 +59,24 @@ class _Expectation:
         )
 
     def test(self, bins: np.ndarray) -> tuple[float, float]:
-        """Test that each bin has its expected frauds. Return the p-value, and −G to break ties."""
+        """Run a G-test that each bin has its expected frauds, and return (p-value, −G).
+
+        Smaller tuples mean stronger evidence. −G breaks ties between p-values that round to 0.
+        """
         observed, expected = self._counts(bins)
         degrees_of_freedom = np.count_nonzero(observed.any(axis=0)) - 1
         deviance = max(2 * xlogy(observed, observed / expected.clip(1e-12)).sum(), 0)
         return float(chdtrc(degrees_of_freedom, deviance)) if degrees_of_freedom else 1.0, -deviance
 
     def given(self, bins: np.ndarray) -> "_Expectation":
-        """Return the expectation with each bin's log-odds corrected to what it shows."""
+        """Return a copy whose log-odds are shifted, bin by bin, to match the observed frauds."""
         observed, expected = np.log(self._counts(bins) + 1)
         honest, frauds = observed - expected
         return replace(self, log_odds=self.log_odds + (frauds - honest)[bins])
 
 
 def _expected_from_columns(fits: FitCache, rows: np.ndarray, columns: list[int]) -> _Expectation:
-    """Return what the plain `columns` and the period lead one to expect of `rows`."""
+    """Predict fraud at `rows` from the plain `columns`, with an intercept for each period."""
     fraud, weight = fits.sample.fraud[rows], fits.sample.weight[rows]
     (scores,) = fits.run(scores_of, [fits.task(_PROBE, columns, rows)])
     log_odds = scores[rows]
@@ -85,9 +91,10 @@ def _expected_from_columns(fits: FitCache, rows: np.ndarray, columns: list[int])
 
 
 def _useful_inputs(expectation: _Expectation, bins: dict[int, np.ndarray]) -> Iterator[int]:
-    """Yield the useful inputs of one link or text by forward selection, as many say the same.
+    """Yield the useful inputs of one link or text, by forward selection.
 
-    `bins` maps each input's position to the claims' bins.
+    Many of them repeat each other, so each is tested given those already taken. `bins` maps each
+    input's position to the claims' bins.
     """
     max_p_value = _FIRST_P_VALUE
     remaining = list(bins)

@@ -1,6 +1,6 @@
-"""Finds the claims of a backtest that are linked, such as by a shared phone or account.
+"""Find the claims of a backtest that are linked, such as by a shared phone or account.
 
-Linked claims are no independent evidence, so the forecast's ranges allow for them.
+Linked claims are not independent evidence, so the forecast's ranges are widened for them.
 """
 
 import numpy as np

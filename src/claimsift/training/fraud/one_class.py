@@ -33,6 +33,7 @@ from claimsift.training.settings import TrainSettings, budget_for
 from claimsift.wording import join_messages, setting
 
 ONE_CLASS = "profile-one-class"
+# These settings are refused: the first group needs probabilities, and the second known frauds.
 _MONEY_SETTINGS = ("amount", "review_cost", "fraud_cost", "recovery", "fraud_rate")
 _LABEL_SETTINGS = ("balance", "fraud_weight", "select", "text")
 # These are about judging a model, which is not done here.

@@ -31,7 +31,9 @@ from claimsift.training.fraud.forecast import savings
 from claimsift.training.fraud.reasons.claim_counts import count_marks, counts_by_bin
 from claimsift.training.settings import Budget
 
+# Curves are drawn at every whole percentage from 0 to 100.
 _SHARE_GRID = np.linspace(0, 1, 101)
+# The most values of one category that the report lists.
 _BINS_SHOWN = 12
 _MIN_CLAIMS_SHOWN = 20  # Claims that a value needs for its fraud rate to be shown.
 
@@ -100,7 +102,11 @@ def curves(test: Backtest, forecast: Forecast, budget: Budget) -> dict[str, Any]
 
 
 def _calibration(test: Backtest) -> dict[str, np.ndarray]:
-    """Set predicted beside observed fraud rates: among picked claims, if only some were checked."""
+    """Return predicted and observed fraud rates, by group of scores.
+
+    If only some claims were checked, only the picked claims are used, since their outcomes are
+    real.
+    """
     if test.if_picked.any() and test.picked.any():
         picked = test.take(test.picked)
         return calibration_curve(sigmoid(picked.if_picked), picked.fraud, picked.weight)

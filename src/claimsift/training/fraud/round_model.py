@@ -31,9 +31,10 @@ from claimsift.training.rounds import Round
 
 @dataclass(frozen=True)
 class RoundModel:
-    """Fits a round's winner, where the outcomes speak for all claims.
+    """Fits a round's winner, in the usual case where the outcomes are a fair sample of all claims.
 
-    `current` has the outcomes as they are known now, by which the held-out claims are judged.
+    The `trainer` has the outcomes as they were known when the round began. `current` has them as
+    they are known now, and is used to judge the held-out claims.
     """
 
     trainer: RoundTrainer
@@ -76,8 +77,8 @@ class RoundModel:
 class CorrectedRoundModel(RoundModel):
     """Fits a round's winner on checked claims, and corrects its scores to hold for all claims.
 
-    The trainer and the round have the unchecked claims too. The corrector's trainer does not, which
-    makes it the quicker one for choices.
+    `trainer` and `round_` cover the whole population. `corrector.trainer` holds only the checked
+    claims, so it is quicker, and is used to choose the columns and the model.
     """
 
     corrector: Corrector

@@ -25,7 +25,8 @@ from claimsift.training.fraud.fit_cache import FitCache
 from claimsift.training.rounds import Round, shuffled_splits
 from claimsift.training.settings import Budget, TrainSettings
 
-# Past this gap in AUC, scores on training claims are no guide to scores on new ones.
+# A model "memorises" if its AUC on its training claims exceeds its validation AUC by more than
+# this. Its training scores are then replaced by cross-validated ones, from this many folds.
 _MEMORISING_AUC_GAP = 0.08
 _CROSS_FIT_FOLDS = 4
 

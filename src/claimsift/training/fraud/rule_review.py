@@ -1,4 +1,4 @@
-"""Judges the insurer's own referral rules beside the model, on the claims of the backtest.
+"""Judge the insurer's own referral rules beside the model, on the claims of the backtest.
 
 A link is a column, such as a phone, whose shared values tie claims together. A rule may count the
 linked claims in the model's history of past claims. A derived column is computed from others.
@@ -39,7 +39,8 @@ from claimsift.training.fraud.backtest import Backtest
 def _linked_training_claims(linking: Linking, dataset: Dataset) -> LinkedClaims:
     """Link the training claims to the model's history, as scoring would link new claims.
 
-    They are in that history already, and each counts once though it is met twice.
+    The history already holds these claims. The network recognises the copies, and counts each claim
+    once.
     """
     history = concatenate_histories([linking.history, record_history(linking, dataset.columns)])
     rows = np.arange(len(linking.history), len(history))

@@ -80,7 +80,11 @@ def _planned_search(settings: SelectSettings) -> Search:
 
 
 def _search_findings(unseen: dict[str, Any], cut_short: bool, fits: int) -> list[Finding]:
-    """Report a search that its budget cut short, or whose columns fail on `unseen` claims."""
+    """Report a search that its budget cut short, or whose columns fail on `unseen` claims.
+
+    `unseen["selected"]["auc"]` is the held-out AUC of the selected columns, with its range. `fits`
+    is the number of models that the search fitted.
+    """
     findings = []
     if cut_short:
         message = f"The budget ended the search after {fits:,} fits, with subsets left to try."

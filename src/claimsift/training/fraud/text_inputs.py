@@ -1,4 +1,4 @@
-"""Fills in the inputs that hold the fraud scores of texts, such as a claim's description.
+"""Fill in the inputs that hold the fraud scores of texts, such as a claim's description.
 
 A text's model learns from outcomes, so each round of training fits it on its own history only.
 
@@ -24,9 +24,9 @@ def _with_text_scores(
 ) -> tuple[Features, list[TextModel]]:
     """Fit each text on `history`. Return `features` with the scores filled in, and the models.
 
-    `features` is for the dataset's `rows`. Claims of the history get cross-validated scores. They
-    are in order of time, so each fold is a stretch of it, and a passing turn of phrase does not
-    look better than it will do.
+    `features` is for the dataset's `rows`. Claims of the history get cross-validated scores. Each
+    fold is a consecutive span of time, so that a phrase that was common in frauds only briefly does
+    not look more predictive than it is.
     """
     position_of_row = np.empty(len(dataset), np.intp)
     position_of_row[rows] = np.arange(len(rows))

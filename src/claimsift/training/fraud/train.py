@@ -89,8 +89,12 @@ class _Backtested:
 class _ForecastFit(FraudFit):
     """The final fit, with what its forecast was made from.
 
-    `scenarios` fill in the outcomes of unchecked claims, and `forecasts` has the forecast of each,
-    the central one first. `recent` is the central one at the recent fraud rate.
+    Attributes:
+        scenarios: The backtest with the outcomes of unchecked claims imputed at several rates.
+        recent: The central scenario, reweighted to the recent fraud rate.
+        forecasts: The forecasts of the central, the low and the high scenario. If every claim was
+            checked, there is only the first.
+        gap: The estimate of the gap, or None if the model needs no correction.
     """
 
     scenarios: Scenarios
@@ -100,12 +104,15 @@ class _ForecastFit(FraudFit):
 
 
 class FraudTask(FraudModelTask[_Backtested, FraudChoice, _ForecastFit]):
-    """Training on fraud outcomes.
+    """Trains a model on fraud outcomes.
 
-    `claims` is the sample for choosing and backtesting, and `all_labelled` is for the final fit.
-    If only some claims were checked, the `population` adds unchecked ones to `claims`. The
-    backtest's rows are positions in `judged`, which is the one or the other. `fitted_claims` is
-    `claims` with the weights for fitting.
+    Attributes:
+        claims: The sample of labelled claims that is used for choosing and backtesting.
+        fitted_claims: The same claims, with the weights for fitting.
+        all_labelled: All claims with an outcome, for the final fit.
+        population: `claims` followed by unchecked ones, or None if all claims were checked.
+        judged: The claims that the backtest's rows index: the population's, or else `claims`.
+        rounds: Each round of the backtest, paired with the claims as that round knows them.
     """
 
     def __init__(self, source: Source, settings: TrainSettings) -> None:
@@ -234,7 +241,10 @@ class FraudTask(FraudModelTask[_Backtested, FraudChoice, _ForecastFit]):
         return fraud_summary(model, dataset, findings) | results
 
     def _on_one_scale(self, claims: LabelledClaims) -> LabelledClaims:
-        """Return checked claims with weights under which picked and other ones fit one model."""
+        """Reweight checked claims so that picked and unpicked ones have the same odds of fraud.
+
+        One model can then learn from both. If all claims were checked, nothing changes.
+        """
         if (scope := self.dataset.scope) is None or self.population is None:
             return claims
         picked, rows = scope.picked[claims.rows], np.arange(len(claims.rows))
@@ -325,8 +335,9 @@ class FraudTask(FraudModelTask[_Backtested, FraudChoice, _ForecastFit]):
 def _claims_for_final_fit(prepared: PreparedDataset) -> LabelledClaims:
     """Return all claims with an outcome, without a second copy of their inputs.
 
-    They include referrals with no audit beside them. Those would bias a backtest, but they do not
-    bias a fit, because their inputs alone picked them.
+    The result has no input columns; the caller adds the chosen ones. It includes referrals from
+    worklists that had no random audit. Those would bias a backtest, but not a fit, because they
+    were selected by their inputs alone.
     """
     labelled, outcomes = prepared.labelled, prepared.dataset.outcomes
     if outcomes.referral_weight.any():

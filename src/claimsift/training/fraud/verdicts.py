@@ -21,9 +21,10 @@ from claimsift.training.fraud.backtest import Backtest
 from claimsift.training.rounds import MIN_PER_BLOCK
 from claimsift.wording import setting
 
-# In standard errors above 0.5: chance alone gets there once in 400 times.
+# The AUC must lie this many standard errors above 0.5. Chance alone gets there once in 400 times.
 _CONVINCING_STANDARD_ERRORS = 2.8
-# The log loss on unseen claims may be this many times that on training claims.
+# Overfitting is reported if the log loss on unseen claims exceeds this multiple of the training
+# loss.
 _OVERFIT_LOSS_RATIO = 1.1
 
 

@@ -1,4 +1,4 @@
-"""Chooses among candidates for an amount or a class, and tests that choice on later claims.
+"""Choose among candidates for an amount or a class, and test that choice on later claims.
 
 A candidate is a learning method with one value of its tuning parameter, or an average of methods. A
 block is a set of claims that is held out and scored by fits on the claims before it. A model has
@@ -34,9 +34,11 @@ class HeldOutBlock:
     actual: np.ndarray
 
 
+# Every candidate's scores for one block.
 ScoredBlock = dict[MethodCandidate, HeldOutBlock]
-# Gives the predictions for a block, calibrated on the given blocks of the same candidate. To
-# choose a candidate those include the block itself. For the forecast they never do.
+# A function (block, calibration blocks) that returns the block's calibrated predictions. When a
+# candidate is chosen, the calibration blocks include the block itself. For the forecast they never
+# do.
 Calibrate = Callable[[HeldOutBlock, Sequence[HeldOutBlock]], Judged]
 
 

@@ -1,4 +1,4 @@
-"""Selects the claims that a model of amounts or classes learns from, and splits them by time.
+"""Select the claims that a model of amounts or classes learns from, and split them by time.
 
 A claim is settled once its target is known. Young settled claims are left out, because claims that
 settle early are not like the rest.
@@ -27,11 +27,12 @@ from claimsift.wording import setting
 
 # The fewest claims to train on. A fit in the backtest needs half as many.
 MIN_CLAIMS = 50
+# Claims are cut into at most 8 blocks, each of at least 6 claims.
 _BLOCKS = 8
 _MIN_IN_A_BLOCK = 6
 # Only the last blocks are judged, at most this many.
 _MAX_SPLITS = 4
-# Claims count as mature at the age by which this share of them, by size, is settled.
+# Claims are mature at the age by which this share of them is settled. Amounts are weighted by size.
 _SETTLED_SHARE = 0.9
 # That age is measured on this share of the claims, the oldest.
 _OLDEST_SHARE = 0.25
@@ -93,10 +94,10 @@ def sample_positions(count: int, size: int, seed: int) -> np.ndarray:
 def _maturity_ages(
     target: TargetValues, timeline: Timeline, sizes: ClaimSizes
 ) -> tuple[float, float]:
-    """Return the age in days below which claims are left out, and the age at which they mature.
+    """Return (minimum age, mature age), both in days. Claims below the minimum are left out.
 
-    Large claims settle last, so a young claim that is settled is no fair sample. The age of
-    maturity is measured on the oldest claims. The first age equals it, unless that would leave out
+    Large claims settle last, so young settled claims are not a fair sample. The mature age is
+    measured on the oldest claims. The minimum age equals it, but is lowered if it would leave out
     more than half of the settled claims.
     """
     # The sum is NaN if either the target or the delay to its settlement is unknown.

@@ -32,6 +32,7 @@ from claimsift.training.prediction.task import PredictionTask
 _ABSENT_LOG_ODDS = -15.0
 # The ridge penalty on each class's shift in calibration, in units of the total log loss.
 _SHIFT_PENALTY = 5.0
+# Calibration may multiply the log-odds by at most this.
 _MAX_SLOPE = 5
 
 
@@ -87,6 +88,10 @@ def class_calibration(blocks: Sequence[HeldOutBlock]) -> ClassCalibration:
     log_odds, one_hot = log_odds[was_met], np.eye(classes)[actual[was_met]]
 
     def loss_and_gradient(parameters: np.ndarray) -> tuple[float, np.ndarray]:
+        """Return the penalised log loss and its gradient.
+
+        `parameters` is the slope, then the shifts.
+        """
         slope, shifts = parameters[0], parameters[1:]
         probability = softmax(slope * log_odds + shifts)
         error = probability - one_hot
@@ -107,7 +112,7 @@ class ClassTask(PredictionTask):
     fitter_type = ClassFitter
 
     def claim_sizes(self, values: np.ndarray) -> np.ndarray:
-        """Count all claims alike."""
+        """Give every claim a weight of 1 in measuring the time to settle."""
         return np.ones(len(values))
 
     def calibrated(self, later: HeldOutBlock, earlier: Sequence[HeldOutBlock]) -> Judged:

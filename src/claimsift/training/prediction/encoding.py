@@ -1,4 +1,4 @@
-"""Encodes claims for a model of an amount or a class, with the encodings of fraud models.
+"""Encode claims for a model of an amount or a class, with the encodings of fraud models.
 
 Those encodings need a yes-or-no outcome, since they replace some inputs by its rate. So the target
 is turned into "events": masks such as "is of this class" or "has a large amount".

@@ -1,4 +1,4 @@
-"""Fits candidates for an amount or a class, for the backtest and the final model alike.
+"""Fit candidates for an amount or a class, for the backtest and the final model alike.
 
 A candidate averages the scores of its members, each of which is one method of the registry. A model
 has one output for an amount, or one for each class.
@@ -59,10 +59,13 @@ class FittedMethod:
 class Fit:
     """A fitted candidate.
 
-    Each output starts at its entry in `intercepts`. The mean of the members' scores is added to
-    the outputs listed in `present`, which leaves out classes that the training claims lack. An
-    amount is the fit's mean times `level` and the price index of `inflation`. `link` is the link
-    function between the scores and that mean.
+    Attributes:
+        members: The fitted methods, whose scores are averaged. The baseline has none.
+        link: The link function between a score and the predicted mean.
+        present: The outputs that the members score. Classes that training lacked are left out.
+        intercepts: Each output's score before the members' mean is added.
+        inflation, level: An amount is the predicted mean × `level` × the price index of
+            `inflation`.
     """
 
     members: tuple[FittedMethod, ...]

@@ -1,4 +1,4 @@
-"""Estimates inflation: the steady trend in amounts that the inputs do not explain."""
+"""Estimate inflation: the steady trend in amounts that the inputs do not explain."""
 
 import numpy as np
 
@@ -12,10 +12,12 @@ from claimsift.scoring.model_file.prediction_artifact import Inflation
 from claimsift.training.prediction.claims import SettledClaims, sample_positions
 from claimsift.training.prediction.encoding import encode_for_events, large_amount_events
 
+# The trend is fitted on a random sample of at most this many claims.
 _MAX_CLAIMS = 50_000
 # Standardised time is multiplied by this. Its coefficient is then so small that the ridge penalty
 # hardly shrinks it.
 _TIME_UNIT = 30.0
+# The strength of the ridge penalty on the coefficients.
 _PENALTY = 3.0
 # Amounts are capped at this quantile, so that a few large ones cannot set the trend.
 _CAP_QUANTILE = 0.995
@@ -25,7 +27,8 @@ def fit_inflation(claims: SettledClaims, features: Features, seed: int) -> Infla
     """Estimate the trend as the coefficient of time in a Tweedie model of the amounts' sizes.
 
     The model also has the `features`. The coefficient is shrunk by its standard error, and is 0
-    where it could be chance. Predictions follow the trend for as long again as the history.
+    where it could be chance. The trend is extrapolated past the last claim for the length of the
+    training period, and is flat after that.
     """
     rows = np.flatnonzero(~np.isnan(claims.time))
     rows = rows[sample_positions(len(rows), _MAX_CLAIMS, seed)]

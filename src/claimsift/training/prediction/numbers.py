@@ -43,12 +43,15 @@ _TAIL = 0.05
 # Ranges are measured separately in bands of the predicted amount.
 _MAX_BANDS = 8
 _CLAIMS_IN_A_BAND = 300
-# No prediction is much below this quantile of the positive amounts.
+# The lowest prediction is this quantile of the positive amounts, times the share that is positive.
 _FLOOR_QUANTILE = 0.01
 
 
 def _recent_rows(claims: SettledClaims) -> np.ndarray:
-    """Return the latest claims that give their mean to within a few percent, or else all."""
+    """Return the positions of the latest claims, enough to estimate their mean to `_LEVEL_ERROR`.
+
+    If that takes all the claims with a time, return the positions of all claims.
+    """
     timed = np.flatnonzero(~np.isnan(claims.time))
     relative_variance = claims.target.var() / (claims.target.mean() ** 2 or 1)
     # At least the latest eighth of the claims is used.

@@ -1,4 +1,4 @@
-"""What the number task and the class task share: predicting a column other than fraud.
+"""The training steps that models of amounts and models of classes share.
 
 The claims are cut into blocks, by time if possible. Every candidate is fitted on the claims before
 each block and scored on that block. Those held-out scores serve three ends: choosing a candidate,
@@ -99,7 +99,7 @@ class PredictionTask(Task[PredictionArtifact, PredictionBacktest, PredictionChoi
 
     @abstractmethod
     def claim_sizes(self, values: np.ndarray) -> np.ndarray:
-        """Return how much claims with these target values count in the time taken to settle."""
+        """Turn target `values` into weights for measuring how long claims take to settle."""
 
     @abstractmethod
     def calibrated(self, later: HeldOutBlock, earlier: Sequence[HeldOutBlock]) -> Judged:

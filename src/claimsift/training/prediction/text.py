@@ -1,4 +1,4 @@
-"""Turns a column of free text into scores: one for an amount, or one for each class.
+"""Turn a column of free text into scores: one for an amount, or one for each class.
 
 Each score comes from a linear model of the text's terms, which are words and parts of words.
 
@@ -20,9 +20,12 @@ from claimsift.scoring.inputs.text_scores import scores_of_texts
 from claimsift.scoring.model_file.prediction_artifact import softmax
 from claimsift.training.prediction.claims import SettledClaims, sample_positions
 
+# A text's model is fitted on a random sample of at most this many claims.
 _MAX_CLAIMS = 40_000
 _FOLDS = 5
+# The most iterations of the L-BFGS optimiser.
 _MAX_STEPS = 60
+# The strength of the ridge penalty on the terms' weights, for classes and for amounts.
 _CLASS_PENALTY = 0.8
 _AMOUNT_PENALTY = 5.0
 # A term's class shares are smoothed as if this many more texts had the overall shares.
@@ -36,6 +39,8 @@ def _term_scales(design: TextDesign, one_hot: np.ndarray, used: np.ndarray) -> n
 
     It grows with the Kullback-Leibler divergence of the classes of the term's texts from those of
     all texts. Only the texts that the mask `used` marks are counted.
+
+    `one_hot` is texts × classes.
     """
     counts, overall_shares = design.holds.T @ (one_hot * used[:, None]), one_hot[used].mean(axis=0)
     texts = counts.sum(axis=1)

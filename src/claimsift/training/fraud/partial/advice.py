@@ -56,6 +56,11 @@ def checks_summary(
 
     `estimate` is None if it is only presumed that some claims went unchecked. `forecasts` are those
     of the central, the low and the high scenario. `capacity` is the number of checks in a period.
+
+    In the result, `unchecked` is the share of claims that nobody checked. `odds_ratio` compares the
+    odds of fraud of a picked claim with those of a like claim that was passed over. The three audit
+    entries give the random checks that would halve the range, in all and in each period, and the
+    periods that this takes. They are None if no audit would halve it.
     """
     scope, outcomes = dataset.scope, dataset.outcomes
     assert scope is not None

@@ -41,13 +41,15 @@ _MIN_CLAIMS_TO_MODEL = 20
 _USUAL_KIND = 0.5
 # Picks can show that they have nothing to do with risk only if they are this share of all claims.
 _MANY_PICKED = 0.25
+# Picked and other claims differ in risk if their mean scores lie this many standard errors apart.
 _CRITICAL_Z = 3
 
 
 def _is_unrelated_to_risk(picked: np.ndarray, risk: np.ndarray, weight: np.ndarray) -> bool:
-    """Test whether many claims were picked, and are no more or less risky than the others.
+    """Return whether many claims were picked, and their mean `risk` is like that of the others.
 
-    People who knew something would pick more of the claims whose columns show `risk`.
+    `risk` is the model's score. The test is a two-sample z-test. If picks ignore the risk that the
+    columns show, they are presumed to use no private knowledge either.
     """
     if picked.all() or np.average(picked, weights=weight) < _MANY_PICKED:
         return False
@@ -59,8 +61,8 @@ def _is_unrelated_to_risk(picked: np.ndarray, risk: np.ndarray, weight: np.ndarr
 def _without_texts(features: Features) -> Features:
     """Set the inputs that are the fraud scores of texts to 0.
 
-    Those of checked claims are cross-validated and the others are not, so a model of picking could
-    tell by them who was checked.
+    Text scores are cross-validated for checked claims only. A model of picking could use that
+    difference to tell which claims were checked.
     """
     is_text = np.array([item.origin == "text" for item in features.inputs])
     return Features(np.where(is_text, 0.0, features.values), features.inputs)
@@ -166,8 +168,14 @@ class Corrector:
     ) -> tuple[FittedCorrection, Mixture]:
         """Fit the correction of the winner's `raw` scores, and apply it to the whole population.
 
-        The winner was fitted on `checked_rows`. If it memorises them, they get cross-validated
-        scores. Return the correction, and the parts of each claim's corrected log-odds.
+        `raw` has a score for every claim of the population, from a fit on `checked_rows`. The steps
+        are:
+
+        - Calibrate the scores, to give each claim's log-odds of fraud if it is picked.
+        - Fit the model of which claims are picked.
+        - Estimate the gap from the claims that were checked although nobody picked them.
+
+        Return the correction, and a `Mixture` whose `log_odds()` are the corrected scores.
         """
         trainer, population = self.trainer, self.population
         checked = trainer.reference(choice, checked_rows, raw)

@@ -16,7 +16,8 @@ from claimsift.evaluation.probability import logit, sigmoid
 from claimsift.evaluation.ranges import Estimate
 from claimsift.wording import setting
 
-# The grid of gaps that are considered. At the largest, passed-over claims hold next to no fraud.
+# The grid of gaps that are considered, in log-odds. At the largest, passed-over claims hold almost
+# no fraud. Every array "for each gap" has one entry for each value of this grid.
 _STEP = 0.05
 _GAPS = np.arange(-3, 12 + _STEP, _STEP)
 # A chance of being picked is rounded to this.
@@ -32,7 +33,8 @@ _USUAL_FRAUD_RATE, _RATE_SD = 0.05, 0.8
 # with a dozen frauds, z = 1.1 gives about 90% for both errors together. With fewer, z is larger,
 # since the gap's error is then nearly all the error, and a small count is far from normal.
 _EVIDENCE_FRAUDS, _PLAUSIBLE_Z = (0, 12), (2.0, 1.1)
-# The least error of the gap, however much evidence there is, since it varies a little by claim.
+# An error in the gap, in log-odds, that no evidence removes, since the gap varies a little by
+# claim.
 _SHAPE_ERROR = 0.15
 
 Basis = Literal["assumed", "measured", "stated"]
@@ -46,7 +48,11 @@ class WeightedClaims:
     weight: np.ndarray
 
     def probabilities(self) -> tuple[np.ndarray, np.ndarray]:
-        """Group like claims. Return the chances of fraud, as gaps × groups, and their weights."""
+        """Return the probabilities of fraud if passed over, and the weights that go with them.
+
+        Claims with nearly equal log-odds are merged into groups, for speed. The probabilities have
+        the shape (gaps, groups), and the weights have one entry for each group.
+        """
         steps, group = np.unique(np.round(self.if_picked / _STEP), return_inverse=True)
         weight = np.bincount(group, self.weight, len(steps))
         return sigmoid(steps * _STEP - _GAPS[:, None]), weight
@@ -73,6 +79,9 @@ class GapEstimate:
         """Return the fraud rate among the claims that were passed over, and its plausible ends.
 
         With `more_checks`, the ends are those to expect after that many further random checks.
+
+        The plausible gaps form a likelihood-ratio interval: their log-likelihood is within z² / 2
+        of the maximum. A larger gap means a lower rate.
         """
         rates = self.passed_over_rates
         rate = np.interp(self.gap, _GAPS, rates)
@@ -94,7 +103,10 @@ class GapEstimate:
 
 
 def _stated_gap(fraud_rates: np.ndarray, stated_rate: float) -> float:
-    """Return the gap at which all claims have the fraud rate that the user stated."""
+    """Return the gap at which all claims have the fraud rate that the user stated.
+
+    `fraud_rates` has the fraud rate among all claims for each gap, and so falls from first to last.
+    """
     if not fraud_rates[-1] <= stated_rate <= fraud_rates[0]:
         raise InputError(
             setting("fraud_rate")
@@ -109,13 +121,15 @@ def _stated_gap(fraud_rates: np.ndarray, stated_rate: float) -> float:
 class Evidence:
     """The claims that were checked although no person picked them.
 
-    `would_be_picked` is the chance that people would have picked each, which is 0 if they passed it
-    over, and above 0 if a desk chose it before they could. A desk is claimsift's own queue of
-    cases. `if_picked` has each claim's log-odds of fraud, were it picked.
+    Each array has one entry a claim.
 
-    `relevance`, from 0 to 1, says how far its outcome tells the gap. That is low for a claim that a
-    rule picked, if people hardly ever pick claims like it. It weighs on the gap's plausible range,
-    and not on the central gap.
+    Attributes:
+        if_picked: The log-odds of fraud that the claim would have if it had been picked.
+        would_be_picked: The chance that people would have picked it. This is 0 if they saw it and
+            passed it over, and above 0 if claimsift referred it before they could see it.
+        relevance: How informative its outcome is about the gap, from 0 to 1. This is low if a rule
+            chose the claim and people rarely pick claims like it. It affects the gap's plausible
+            range, but not the central estimate.
     """
 
     if_picked: np.ndarray

@@ -1,4 +1,4 @@
-"""The checked claims together with a sample of the unchecked ones, which stand for all claims.
+"""Build a "population": the checked claims, plus a weighted sample of the unchecked ones.
 
 A checked claim was either "picked", usually by a person, or was passed over and checked all the
 same, as by a random audit.
@@ -20,6 +20,7 @@ from claimsift.models.family import Candidate
 from claimsift.models.fitting import fit_candidate
 from claimsift.training.rounds import MIN_PER_BLOCK, Round
 
+# The largest sample of unchecked claims, which bounds the time that fitting takes.
 _MAX_UNCHECKED = 30_000
 # The quick model by which the odds of picked and other claims are compared.
 _PROBE = Candidate("logistic")
@@ -59,13 +60,15 @@ class Population:
         return self.listed & self.checked & ~self.picked
 
     def would_be_picked(self, picking: np.ndarray) -> np.ndarray:
-        """Return the chance that people would have picked each claim, had they been able to.
+        """Return the probability that people would have picked each claim, had they seen it.
 
-        `picking` has the log-odds of their usual chance. The result is that chance for a claim that
-        was chosen first, and 0 for one that is not listed, since people saw it. The other listed
-        claims lie between, as people may look at fewer claims once a desk is at work. `seen` is the
-        chance that they looked, and Bayes' rule gives the result for a claim that they did not
-        pick.
+        `picking` has the log-odds that people pick a claim when they do see it. For a claim that
+        they did not pick, Bayes' rule gives (1 − seen) × chance / (1 − seen × chance), where `seen`
+        is the probability that they looked at it:
+
+        - 1 for a claim that is not listed, so the result is 0.
+        - 0 for a claim that a worklist or a desk chose first, so the result is the usual chance.
+        - For the other listed claims, the ratio of actual to expected picks among them, at most 1.
         """
         chance, left_to_people = sigmoid(picking), self.listed & ~self.chosen_first
         size = self.size[left_to_people]
@@ -97,10 +100,11 @@ class Population:
 def _neighbours(
     checked_time: np.ndarray | None, time: np.ndarray | None, count: int, draws: np.ndarray
 ) -> np.ndarray:
-    """Give each unchecked claim one of the `count` checked claims, or −1 if all are earlier.
+    """Return the position of a checked claim for each unchecked claim, or −1 if all are earlier.
 
-    It is one of the same time, or else the next in time. Without times it is any. `draws` has a
-    random number from 0 to 1 for each unchecked claim.
+    The neighbour is a random checked claim of the same time, or else the next one in time. Without
+    times it is any of the `count` checked claims. `checked_time` is sorted, and `time` is that of
+    the unchecked claims. `draws` has a random number from 0 to 1 for each unchecked claim.
     """
     if checked_time is None or time is None:
         return (draws * count).astype(np.intp)

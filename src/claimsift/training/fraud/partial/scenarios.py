@@ -68,9 +68,11 @@ class Scenarios:
         return if_picked + _NARROWING * max(self.gap, 0) * test.picking
 
     def _filled_in(self, rate: float) -> Backtest:
-        """Split each claim without an outcome into an honest part and a fraudulent part.
+        """Impute the missing outcomes, so that passed-over claims have this fraud `rate`.
 
-        The fraudulent parts come last, so that the other claims keep their positions.
+        Each claim without an outcome becomes two rows, one honest and one fraudulent, which share
+        its weight by its probability of fraud. The fraudulent rows are appended, so the others keep
+        their positions.
         """
         test = self.test
         unknown = np.flatnonzero(~test.checked & ~test.fraud)
@@ -96,7 +98,7 @@ class Scenarios:
 
     @cached_property
     def central(self) -> Backtest:
-        """The central scenario as the backtest's own periods had it."""
+        """The backtest with outcomes imputed at the central rate, before any shift in level."""
         return self._filled_in(self.rate.value)
 
     def at_recent_level(self) -> list[Backtest]:

@@ -1,4 +1,4 @@
-"""Learns what a fraud model needs to give the reasons for a claim's score.
+"""Learn what a fraud model needs to give the reasons for a claim's score.
 
 An input is a value that the model reads for each claim. Its contribution is how far it moves a
 claim's score, and a reason is a sentence about an input that raises the score. Three things are

@@ -1,4 +1,4 @@
-"""Counts training claims and their frauds without weights, for reasons and the report to quote.
+"""Count training claims and their frauds without weights, for reasons and the report to quote.
 
 To check a claim is to investigate it. A claim may have several rows, of which only one is
 `counted`. It is `decided` once its outcome is final.

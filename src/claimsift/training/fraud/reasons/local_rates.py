@@ -1,4 +1,4 @@
-"""Measures the fraud rate near each value of an input, for a claim's reasons to quote.
+"""Measure the fraud rate near each value of an input, for a claim's reasons to quote.
 
 A number is cut into narrow bins. Each bin then takes in its neighbours until the range holds enough
 claims for a precise rate.
@@ -15,7 +15,9 @@ from claimsift.training.fraud.reasons.claim_counts import counts_by_bin
 
 # Hundredths, and finer at both ends, where a rate tends to change fastest.
 _TAIL = np.array([0.001, 0.0025, 0.005])
+# Bins end at these quantiles.
 _QUANTILES = np.r_[_TAIL, np.arange(1, 100) / 100, 1 - _TAIL[::-1]]
+# The fewest claims in one bin, and in the range of bins whose rate is quoted.
 _MIN_IN_A_BIN = 20
 _MIN_IN_A_RANGE = 50
 # With this many frauds, a rate's standard error is about an eighth of it.
@@ -30,7 +32,11 @@ _SWAMPING = 4
 
 @dataclass(frozen=True)
 class _Tally:
-    """Claims with an outcome: their weight, that of the frauds, and the sum of squared weights."""
+    """Sums over the claims with an outcome in some bins.
+
+    `known` is their total weight, `frauds` the weight of the frauds, and `squares` the sum of the
+    squared weights.
+    """
 
     known: float
     frauds: float
@@ -58,7 +64,10 @@ class _Tally:
         return self.effective_count >= _MIN_IN_A_RANGE and (precise or wide)
 
     def can_merge(self, other: "_Tally") -> bool:
-        """Return whether a neighbour has much the same rate, and would not swamp this range."""
+        """Return whether a neighbour has much the same rate, and would not swamp this range.
+
+        The rates are compared by a two-proportion z-test.
+        """
         if other.effective_count > _SWAMPING * max(self.effective_count, _MIN_IN_A_BIN):
             return False
         pooled = (self + other).rate

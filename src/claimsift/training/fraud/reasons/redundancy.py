@@ -1,4 +1,4 @@
-"""Finds inputs that say the same thing: an age and its band, or a total and its main part."""
+"""Find inputs that say the same thing: an age and its band, or a total and its main part."""
 
 from itertools import permutations
 
@@ -11,9 +11,11 @@ from claimsift.scoring.inputs.features import Features
 # their rank correlation is this strong.
 _MIN_ERRORS_SAVED = 0.7
 _MIN_RANK_CORRELATION = 0.9
+# A comparison needs this many claims with both values, or this many errors to save.
 _MIN_CLAIMS = 20
 # Only this many of a column's commonest values are compared.
 _MAX_VALUES = 300
+# A number with more distinct values than this is cut into this many quantile bins.
 _NUMBER_BINS = 60
 
 
