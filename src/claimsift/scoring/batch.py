@@ -1,4 +1,4 @@
-"""Turns typed claims into the numbers that a trained model takes as its inputs.
+"""Turn typed claims into the numbers that a trained model takes as its inputs.
 
 Typed claims have had their cells parsed as numbers, dates or categories. A link is a column, such
 as a phone number, whose shared values tie claims together. A derived column is computed from
@@ -28,9 +28,9 @@ class Batch:
     followed in a model of amounts or classes by the scores of its texts.
     `linked` places the claims among earlier ones, if the model has links.
 
-    Only a fraud model with an amount column has the last two. `amount` is as the claims have it.
-    `counted_amount` is used for money, and has extreme amounts capped: one placeholder such as
-    9999999 would otherwise outweigh all the other claims.
+    `amount` and `counted_amount` are None unless this is a fraud model with an amount column.
+    `amount` is the amount claimed, as written. `counted_amount` is used for money, and has extreme
+    amounts capped: one placeholder such as 9999999 would otherwise outweigh all the other claims.
     """
 
     columns: Columns

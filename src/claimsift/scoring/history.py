@@ -1,4 +1,4 @@
-"""Links claims to earlier ones, and adds the claims since training to a model's history.
+"""Link claims to earlier ones, and add the claims since training to a model's history.
 
 Two claims are linked if they share a value, such as a phone number. A model's history records those
 values for each claim that it knows, with the claim's time and outcome. A network is a history that
@@ -37,7 +37,7 @@ from claimsift.scoring.model_file.fraud_artifact import BaseArtifact
 from claimsift.wording import setting
 
 Model = TypeVar("Model", bound=BaseArtifact)
-# A gap this many times the mean wait between two claims is too long to be chance.
+# A gap in the history is reported if it exceeds this many times the mean time between two claims.
 _LONG_WAIT = 30
 
 
@@ -59,7 +59,11 @@ class LinkedClaims:
 
 
 def outcome_names(model: BaseArtifact) -> list[str]:
-    """List the columns from which links learn of outcomes. A file need not have them."""
+    """List the columns that give outcomes to links: the outcome, its date, and who investigated.
+
+    The outcome column is first. The list is empty if the links use no outcomes. A file to be scored
+    need not have these columns.
+    """
     if not (model.linking and model.linking.knows_outcomes and model.fraud_labels):
         return []
     names = (model.fraud_labels.column, model.roles.outcome_date, model.roles.investigated)

@@ -1,4 +1,4 @@
-"""Names the earlier claims that each claim is linked to, for worklists and pages.
+"""Name the earlier claims that each claim is linked to, for worklists and pages.
 
 A tie joins a claim, its owner, to another claim with which it shares a value such as a phone
 number, directly or in several steps. `claims` arguments are positions in `network.claims`.

@@ -1,4 +1,4 @@
-"""Records which model and rules made a worklist.
+"""Record which model and rules made a worklist.
 
 A worklist is a file of scored claims. Every row says what made it, because people sort, cut and
 stack the rows of worklists.

@@ -1,4 +1,4 @@
-"""Makes the decisions that need a whole file: ranks, referrals under a capacity, and the audit.
+"""Make the decisions that need a whole file: ranks, referrals under a capacity, and the audit.
 
 A referred claim is one that goes to an investigator. The capacity is how many can be referred. The
 audit is a random sample of the other claims, which shows how much fraud is being missed.
@@ -83,7 +83,11 @@ def _round_up(count: float) -> int:
 
 
 def _audit_within(size: int | float, capacity: int, claims: int) -> int:
-    """Return how many places of the capacity an audit takes: none if every claim is referred."""
+    """Return how many of the `capacity` checks go to the audit, out of `claims` claims in all.
+
+    `size` is a count (int), or a share (float) of the claims that are not referred. The result is 0
+    if every claim is referred. Raise an InputError if the audit would take the whole capacity.
+    """
     if capacity == claims or size == 0:
         return 0
     if isinstance(size, int):

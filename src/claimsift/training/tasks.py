@@ -1,4 +1,4 @@
-"""Picks the task that the settings name, and runs the training procedure on it."""
+"""Pick the task that the settings name, and run the training procedure on it."""
 
 from claimsift.reading.sources.kinds import Source
 from claimsift.scoring.model_file.storage import AnyArtifact

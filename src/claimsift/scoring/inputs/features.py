@@ -18,6 +18,8 @@ from claimsift.reading.cells.names import level_key
 from claimsift.reading.columns.column import Column, Columns
 from claimsift.stored import Stored
 
+# A category's value becomes a level if this many claims have it and it is among the `MAX_LEVELS`
+# commonest. All other values are rare.
 MIN_CLAIMS_PER_LEVEL = 5
 MAX_LEVELS = 5_000
 
@@ -33,20 +35,21 @@ def _blank_out(values: np.ndarray, odd: tuple[float, ...]) -> np.ndarray:
 
 
 class Input(Stored):
-    """One column that a model reads. NaN is a blank.
+    """One variable that a model reads. Its value for a claim is a number, or NaN for a blank.
 
-    A category is an index into `levels`; a rare or unseen value has the index `len(levels)`.
-    Of the rare values only fingerprints are kept, to tell them from new ones. A date is the days
-    from it to the column `until`, or else days since 1970. A code is a category whose spelling is
-    exact, and a time is the hours since midnight.
-
-    An input whose `origin` is not a column is computed: from the history of a link, or as the
-    score of the text column of its name.
-
-    `odd_values` are the amounts or times that training read as blank, such as 9999999, and
-    `odd_until` are those of the column `until`. They are blank in later claims too.
-    `exact_spellings` are values such as 0389 that training saw beside another of the same number,
-    such as 389, and so must be kept apart from it.
+    Attributes:
+        kind: How the number is made. A "category" is an index into `levels`, and a rare or unseen
+            value has the index `len(levels)`. A "code" is a category whose spelling is exact. A
+            "date" is in days since 1970, and a "time" in hours since midnight.
+        rare: Checksums of the rare values in training, to tell those from unseen ones.
+        until: Another date column. If set, the input is the number of days from this date to that
+            one.
+        origin: "column" if the input is read from the file. Otherwise it is computed, from a link's
+            history or as the score of the text column `name`.
+        odd_values, odd_until: Placeholders, such as 9999999, that are read as blank in this column
+            and in the column `until`.
+        exact_spellings: Values such as 0389 that training saw beside another spelling of the same
+            number, such as 389, and that must be kept apart from it.
     """
 
     name: str

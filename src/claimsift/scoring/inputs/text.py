@@ -1,4 +1,4 @@
-"""Text in any language as one score: a linear model on words, pairs of words and parts of words.
+"""Score text in any language, with a linear model on words, pairs of words and parts of words.
 
 A token is a word or a pair of neighbouring words. A term is what has a weight: a token, or a
 character n-gram of a word, which is written after `PART_MARK`.
@@ -24,21 +24,28 @@ from claimsift.stored import Array, Stored
 
 # Scripts that put no space between words. Each of their characters counts as a word.
 _UNSPACED = r"([\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]\pM*)"
-# A word that fewer claims have may be a name, so it is neither stored nor quoted in a finding.
+# A word must occur in this many claims to be stored or quoted, since a rarer one may be a name.
 MIN_TEXTS = 10
+# Only a text's first 500 words are read, and only the first 24 characters of each.
 _MAX_WORDS, _LONGEST_WORD = 500, 24
+# The prefix that marks a term as a character n-gram, and the lengths of those n-grams.
 PART_MARK, _PART_LENGTHS = "~", (3, 4, 5)
 _TEXTS_AT_ONCE = 10_000
+# A phrase that is quoted as a reason has at most this many words.
 _LONGEST_PHRASE = 12
 _CLAUSE_END = re.compile(r"[.,;:!?]\s|[。、\n]")
 
 
 @dataclass(frozen=True)
 class Tokens:
-    """The words of some texts in order, and then their pairs of neighbours.
+    """The tokens of several texts: first all their words in order, then all pairs of neighbours.
 
-    Token i is `distinct[code[i]]`, in the text `text[i]`. `words` counts each text's words, and
-    `as_written` has them as they were written.
+    Attributes:
+        distinct: The distinct tokens, in lower case and with each digit replaced by 0.
+        code: For each token, its position in `distinct`.
+        text: For each token, the position of the text that it comes from.
+        words: For each text, its number of words.
+        as_written: For each word, its original spelling.
     """
 
     distinct: list[str]
@@ -70,6 +77,7 @@ def tokenise(texts: pa.Array) -> Tokens:
     pieces = pc.split_pattern_regex(written, r"[^\pL\pM\pN]+").take(chunk)
     as_written = pc.list_flatten(pieces)
     text = np.asarray(pc.list_parent_indices(chunks))[pc.list_parent_indices(pieces)]
+    # Drop empty pieces, and the words of each text after its first `_MAX_WORDS`.
     keep = np.asarray(pc.binary_length(as_written)) > 0
     keep &= np.arange(len(text)) - text.searchsorted(text) < _MAX_WORDS
     as_written, text = as_written.filter(keep), text[keep]
@@ -77,6 +85,8 @@ def tokenise(texts: pa.Array) -> Tokens:
     folded = [re.sub(r"\d", "0", word.casefold()[:_LONGEST_WORD]) for word in spellings.to_pylist()]
     known, code = dictionary_encode(string_array(folded))
     words, word = known.to_pylist(), code.astype(np.int64)[spelling]
+    # A word forms a pair with the next if both are in the same text. Each pair is numbered as first
+    # × number of distinct words + second.
     paired = np.flatnonzero(text[1:] == text[:-1])
     pairs, pair = dictionary_encode(pa.array(word[paired] * len(words) + word[paired + 1]))
     names = [f"{words[key // len(words)]} {words[key % len(words)]}" for key in pairs.to_pylist()]
@@ -90,9 +100,10 @@ def tokenise(texts: pa.Array) -> Tokens:
 
 
 def token_terms(token: str) -> Iterator[tuple[str, float]]:
-    """Yield a token's terms with their factors: itself, and a word's character n-grams.
+    """Yield (term, factor) for the token itself, and for a word's character n-grams.
 
-    Most n-grams survive a typo.
+    The n-grams let a misspelt word keep most of its weight. Their factors have a sum of squares of
+    1.
     """
     yield token, 1.0
     if " " not in token and len(token) > 2:
@@ -183,7 +194,9 @@ class TextModel(Stored):
 
 
 def _best_phrase(text: str, words: list[str], gains: list[float]) -> str:
-    """Return the clause with the run of words that gains most, or only the run if it is long.
+    """Return the part of `text` that raises its score most, or "" if no part does.
+
+    This is the clause that holds the best run of words. If the clause is long, it is just the run.
 
     `gains` has what each of the text's `words` adds to the score.
     """
@@ -196,7 +209,8 @@ def _best_phrase(text: str, words: list[str], gains: list[float]) -> str:
         spans.append((start, start + len(word)))
         if position and _CLAUSE_END.search(text, after, start):
             clauses.append(position)
-    # Each word must pay a little for its place, or every run would be as long as it may be.
+    # Each word is charged an eighth of the largest gain, so that a run does not take in neutral
+    # words.
     word_cost, best, run = max([0, *gains]) / 8, 0.0, None
     for first, last in pairwise([*clauses, len(words)]):
         for start in range(first, last):

@@ -1,4 +1,4 @@
-"""Scores free text for a model of amounts or classes, for all of its outputs at once.
+"""Score free text for a model of amounts or classes, for all of its outputs at once.
 
 A text model is a linear model on the terms of one column: words, pairs of words and parts of words.
 There is one for each output, which is a class or the amount.

@@ -27,6 +27,7 @@ from claimsift.stored import Stored
 # behaviour of older files, which then load as they are. Save a model and the list of fields under
 # tests/formats/<FORMAT>/.
 FORMAT = 3
+# Limits on the size of a zip and on its number of files, which guard against zip bombs.
 MAX_UNPACKED_BYTES = 512 * 2**20
 MAX_MEMBERS = 50_000
 # numpy reads a header with `ast`, which Python 3.11 cannot safely run in two threads at once.

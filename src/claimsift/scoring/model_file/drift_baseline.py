@@ -4,13 +4,16 @@ from claimsift.stored import Array, Stored
 
 
 class Movement(Stored):
-    """How much one input, or the score, moved during training.
+    """How much one input, or the score, changed during the training period.
 
-    `swing` follows the bins of its histogram: how far a bin's share moved between periods of
-    time, beyond sampling error. For a number the share is of values up to and including the bin.
-    `pace` is the share of claims by which a steady trend moved a number, up or down, over the whole
-    history. `novel` is the share of claims that may be expected to bring a new category.
-    A `calendar` column, such as the month, tells when a claim came in and so has to move.
+    Attributes:
+        swing: For each bin of its histogram, how far the bin's share of claims varied between
+            periods, beyond sampling error. For a number, the shares are cumulative.
+        pace: For a number with a steady trend, the change in its cumulative share over the whole
+            training period. It is positive if the number rose, and 0 without a trend.
+        novel: The share of new claims that is expected to have a category never seen in training.
+        calendar: Whether the input, such as the month, tells when a claim came in and so must
+            change.
     """
 
     swing: Array

@@ -11,11 +11,15 @@ import numpy as np
 
 from claimsift.scoring.model_file.terms import CategoryLookup, Curve, Steps, Term, encode
 
+# Above this many claims, encoding term by term is faster.
 _FEW_CLAIMS = 16
 
 
 def _thresholds(term: Term) -> np.ndarray:
-    """Return the thresholds of a term. A number's row in its table is the count that it exceeds."""
+    """Return a term's sorted thresholds. A value's row in the table is the number that it exceeds.
+
+    A category's term has none, since its value is its row.
+    """
     if isinstance(term, Curve):
         # A value on a knot belongs to the piece that starts there, so it must exceed the threshold.
         return np.nextafter(term.knots[1:].astype(float), -np.inf)
@@ -23,15 +27,20 @@ def _thresholds(term: Term) -> np.ndarray:
 
 
 class Encoder:
-    """A set of terms with their tables flattened into one array, so that one look-up serves all.
+    """Applies several terms at once, from their tables flattened into one array.
 
-    `_term` has each design column's term, and `_starts` the position at which that column begins in
-    `_heights` (the tables' values) and `_slopes`.
+    Each term has a table with one row for each bin or category, a last row for blanks, and one
+    column for each design column that it makes. Every term is treated as piecewise linear: a value
+    picks a row, and gives that row's height plus its slope times the distance from its knot. Only a
+    `Curve` has slopes other than 0.
 
-    Every term is treated as piecewise linear: a value picks a row of the term's table, and the
-    result is that row's height plus its slope times the distance from its knot. Only a `Curve` has
-    slopes other than 0. `_cuts` has each term's thresholds, and `_ends` a curve's first and last
-    knots.
+    Attributes:
+        _sources, _is_lookup, _blank_row: For each term, the position of its input, whether that is
+            a category, and the table's row for blanks.
+        _cuts, _knots: Terms × thresholds, and terms × knots, padded to equal length.
+        _ends: 2 × terms, with each curve's first and last knot.
+        _heights, _slopes: The columns of all tables, and of their slopes, end to end.
+        _term, _starts: For each design column, its term, and where it begins in `_heights`.
     """
 
     def __init__(self, terms: Sequence[Term]) -> None:

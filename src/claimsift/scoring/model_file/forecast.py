@@ -27,11 +27,14 @@ else:
 class FigureForecast(Stored):
     """The forecast of one figure. Over n claims, its variance is `noise` / n + `doubt`.
 
-    `value` is a share, or else a count or money per claim, as `scale` says. `noise` is the sampling
-    variance of one claim. `doubt` is the variance that more claims do not reduce: sampling error in
-    the backtest, and change between periods. Except for money, both are in units of value × (1 −
-    value). `headroom` is a margin added to the top of the range for what the backtest understates,
-    and `footroom` is taken from the bottom for what it flatters.
+    Attributes:
+        value: A share, or else a count or money per claim, as `scale` says.
+        noise: The sampling variance of one claim.
+        doubt: The variance that more claims do not reduce: sampling error in the backtest, and
+            change between periods. Except for money, both variances are multiples of value × (1 −
+            value).
+        headroom: A margin added to the top of the range, for where the backtest is pessimistic.
+        footroom: A margin taken from the bottom of the range, for where it is optimistic.
     """
 
     value: float

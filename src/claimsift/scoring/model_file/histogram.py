@@ -7,23 +7,30 @@ import numpy as np
 from claimsift.scoring.inputs.features import Input
 from claimsift.stored import Array, Stored
 
+# Weights are rounded to multiples of this power of two, whose floating-point sums are exact.
 _WEIGHT_STEP = 2.0**-26
 _BINS = 10
 
 
 def bin_indices(values: np.ndarray, edges: np.ndarray | None, size: int) -> np.ndarray:
-    """Return each value's bin among `size`, blanks last. Without `edges`, values are bins."""
+    """Return each value's bin, from 0 to `size` − 1. The last bin is for NaN.
+
+    `edges` are the inclusive upper ends of a number's bins. They are None for a category, whose
+    values are bin numbers already.
+    """
     filled = values if edges is None else np.searchsorted(edges, values)
     return np.where(np.isnan(values), size - 1, filled).astype(np.intp)
 
 
 class Histogram(Stored):
-    """Claims by bin, blanks last. A category has no `edges`.
+    """The training claims counted by the bins of one input. The last bin is for blanks.
 
-    A number's bin i is above edge i − 1, up to and including edge i. `claims` counts every claim;
-    `known` and `frauds` count those with an outcome, by weight. `span` is the least and greatest.
+    A number's bin i is above `edges[i − 1]`, up to and including `edges[i]`. `span` is its least
+    and greatest value. A category has None for both. It has a bin for each of its levels, and then
+    one for all its rare values.
 
-    A category has a bin for each of its levels, and then one for all its rare values.
+    For each bin, `claims` counts all claims. `known` and `frauds` are the total weights of those
+    with an outcome and of the frauds.
     """
 
     edges: Array | None = None

@@ -7,6 +7,7 @@ import numpy as np
 KERNELS = ("linear", "polynomial", "radial", "sigmoid")
 Kernel = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
+# A kernel matrix is computed in blocks of about this many entries, which is 4 MB.
 _BLOCK_CELLS = 2**19
 
 

@@ -18,7 +18,15 @@ CutoffOn = Literal["probability", "expected_saving", "score"]
 
 @dataclass(frozen=True)
 class Decisions:
-    """A policy's results for some claims. `priority` ranks them, and is tested by the cutoff."""
+    """A policy's results. Each array has one entry for a claim.
+
+    Attributes:
+        score: The calibrated score, which is the log-odds of fraud if there is a probability.
+        probability: The probability of fraud, or None for a model that learned without outcomes.
+        saving: The expected saving from referring the claim, or None if the policy has no costs.
+        priority: Whichever of those three ranks the claims and is compared with the cutoff.
+        refer: Whether the priority reaches the cutoff.
+    """
 
     score: np.ndarray
     probability: np.ndarray | None

@@ -19,9 +19,11 @@ from claimsift.stored import Array, Stored
 LinkFunction = Literal["log", "identity"]
 # Exponents are capped at this size, so that nothing overflows or becomes 0.
 _LARGEST_EXPONENT = 40.0
-# A leaf may hold no claim of a class, and no probability is truly 0.
+# This is added to predicted class shares before taking logs, since a tree's leaf may give exactly
+# 0.
 _SMALLEST_SHARE = 2e-3
-# The least and greatest value of each forecast figure that is not just 0 or more.
+# The (least, greatest) possible value of forecast figures. Any other figure runs from 0 to
+# infinity.
 _LIMITS = {
     "d2": (-np.inf, 1),
     "coverage": (0, 1),

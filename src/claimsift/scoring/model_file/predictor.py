@@ -22,7 +22,7 @@ from claimsift.scoring.model_file.terms import Term, design_column_inputs, encod
 from claimsift.stored import Array, Stored
 
 _CLAIMS_AT_ONCE = 4_096
-# For a file. Beyond a few, threads only wait for each other in Python.
+# The threads that score a file. More than four only wait for Python's global interpreter lock.
 SCORING_THREADS = min(os.cpu_count() or 1, 4)
 
 

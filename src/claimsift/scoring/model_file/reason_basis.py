@@ -1,4 +1,7 @@
-"""The statistics from training by which reasons are chosen and worded. No score uses them."""
+"""The statistics from training by which reasons are chosen and worded. No score uses them.
+
+A reason is a sentence that explains a claim's score by one of the model's inputs.
+"""
 
 from collections.abc import Sequence
 from typing import Literal, NamedTuple, Self
@@ -15,7 +18,7 @@ KnownAs = Literal["checked", "settled", "training"]
 
 
 class ClaimCounts(NamedTuple):
-    """Real numbers of claims: the `frauds` among those with a `known` outcome, among all."""
+    """Unweighted counts of `frauds`, of claims with a `known` outcome, and of all claims."""
 
     frauds: int
     known: int
@@ -33,11 +36,17 @@ class ClaimCounts(NamedTuple):
 
 
 class LocalRates(Stored):
-    """The fraud rate around each value of one input. Bins are laid out as a `Histogram`'s.
+    """The fraud rate near each value of one input.
 
-    For bin i, `rate` is that of the bins from `reach[i, 0]` to `reach[i, 1]`, in which `claims`
-    claims had an outcome. So the ranges of neighbouring bins may overlap. `rate` is weighted.
-    Row i of `counts` has the unweighted `ClaimCounts` of that range. Formats 1 and 2 lack them.
+    The values are cut into bins, with a last bin for blanks. Each bin is pooled with its neighbours
+    into a range that is large enough for a precise rate, so ranges may overlap.
+
+    Attributes:
+        edges: The inclusive upper ends of a number's bins, or None for a category.
+        reach: Bins × 2, with the first and last bin of each bin's range.
+        claims: For each bin, the number of claims with an outcome in its range.
+        rate: For each bin, the weighted fraud rate in its range.
+        counts: Bins × 3, with the `ClaimCounts` of each range. None in model formats 1 and 2.
     """
 
     edges: Array | None = None

@@ -12,14 +12,14 @@ from claimsift.reading.cells.table import find_name
 from claimsift.scoring.model_file.fraud_artifact import BaseArtifact
 
 WITHHELD = "The text may name a claim or party, so only summary.json and report.html have it."
-# These findings quote a join key, a watch list or a title, whichever column they are about.
+# Findings with these codes quote a join key, a watch list or a title, so they are always withheld.
 _QUOTING_CODES: tuple[Code, ...] = (
     "unmatched-rows",
     "several-rows",
     "list-values-unusable",
     "title-rows",
 )
-# These findings quote no value. Any other about an id or a link is assumed to quote one.
+# Findings with these codes quote no value, so they are kept even if they are about an id or a link.
 _COUNTING_CODES: tuple[Code, ...] = (
     "identifier",
     "constant",

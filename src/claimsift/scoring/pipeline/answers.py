@@ -1,4 +1,4 @@
-"""Scores claims that were posted as JSON, and gives each its JSON answer.
+"""Score claims that were posted as JSON, and give each its JSON answer.
 
 A notice, or finding, is a remark on a claim, such as that it has an unknown category. A link is a
 column, such as a phone number, whose shared values tie claims together.
@@ -27,7 +27,10 @@ def _notice_as_json(finding: Finding) -> dict[str, Any]:
 def notices_as_json(
     claims: int, *noticed: Mapping[int, list[Finding]]
 ) -> list[list[dict[str, Any]]]:
-    """List the notices of each of so many `claims`. Each mapping is keyed by a claim's position."""
+    """Return a list of JSON notices for each claim. `claims` is the number of claims.
+
+    Each mapping in `noticed` has findings by a claim's position, counted from 0.
+    """
     notices: list[list[dict[str, Any]]] = [[] for _ in range(claims)]
     for by_row in noticed:
         for row, findings in by_row.items():

@@ -39,7 +39,7 @@ class Assessment(ScoredClaims):
 
     @property
     def refer(self) -> np.ndarray:
-        """Whether each claim is referred. Rules overrule the cutoff, and a ranking both."""
+        """Whether each claim is referred: by any ranking, or else by the rules and cutoff."""
         if self.ranking is not None:
             return self.ranking.refer
         if self.fired is not None:

@@ -1,7 +1,8 @@
-"""How a file writes its numbers and dates, carried to the workbook in a batch's metadata.
+"""Record how a file writes its numbers and dates, so that a workbook can store them as such.
 
-A column's convention is its decimal mark, or its order of day, month and year. It is settled once
-reading has chosen among those that the cells allow.
+A column's convention is its decimal mark, or its order of day, month and year. It is "settled" once
+reading has chosen among those that the cells allow. The record travels to the workbook's writer in
+the metadata of each Arrow table.
 """
 
 import pyarrow as pa

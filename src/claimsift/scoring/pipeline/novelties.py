@@ -1,4 +1,4 @@
-"""Finds novelties: values of a sort that a model never saw in training.
+"""Find novelties: values of a sort that a model never saw in training.
 
 Examples are a new category, an unexpected blank, or a number far out of range. Such a claim is
 still scored, and the user is told.
@@ -162,7 +162,9 @@ def count_novelties(novelties: Novelties) -> Counter[Novelty]:
 def novelty_findings(
     counts: Counter[Novelty], claims: int, odd_amounts: Sequence[str] = ()
 ) -> list[Finding]:
-    """Sum up the novelties of so many `claims`, in one finding for each column and code.
+    """Summarise novelties in one finding for each column and code.
+
+    `counts` has the number of claims with each novelty, out of `claims` in all.
 
     A finding quotes the commonest values, or for extreme amounts the cells in `odd_amounts`.
     """

@@ -1,4 +1,4 @@
-"""Restores an insurer's own columns in a worklist that is read again.
+"""Restore an insurer's own columns in a worklist that is read again.
 
 If claims have a column with a result's name, such as "rules", their worklist calls it "rules
 (input)". A model or a rule that reads that column needs it under its first name.

@@ -70,9 +70,10 @@ class Prediction(ScoredClaims):
 
 
 def predict(model: PredictionArtifact, batch: Batch, reasons: ReasonsFor | None) -> Prediction:
-    """Predict each claim's amount or class. Nothing is referred, so "referred" explains all.
+    """Predict each claim's amount or class, with reasons.
 
-    `reasons` says which claims get reasons. With "none" or None, all reasons are blank.
+    The reasons are blank if `reasons` is "none" or None. Otherwise all claims get them: these
+    models refer no claims, so "referred" means the same as "all".
     """
     novelties = find_novelties(model, batch)
     time = np.full(len(batch.values), np.nan)

@@ -1,4 +1,4 @@
-"""Lists the result columns that scoring adds to claims, and recognises them in a table.
+"""List the result columns that scoring adds to claims, and recognise them in a table.
 
 A worklist is a file of claims that a fraud model has scored. Worklists come back for training and
 monitoring, and no model may learn from their results.

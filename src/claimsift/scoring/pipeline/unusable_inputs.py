@@ -1,4 +1,4 @@
-"""Refuses a large batch in which an important input is blank or wholly unlike training.
+"""Refuse a large batch in which an important input is blank or wholly unlike training.
 
 Such a batch is nearly always a faulty export, and its scores would mislead.
 
@@ -28,11 +28,12 @@ from claimsift.wording import abbreviate_list, setting
 LARGE_BATCH = 100
 # An error quotes at most this many of a category's values.
 _MAX_NAMED = 5
-# An input matters if it accounts for this share of the differences between scores.
+# An input is important if it accounts for at least this share of the variation in scores.
 _LEAST_IMPORTANCE = 0.02
-# A column that was mostly blank in training may well be blank in a whole batch.
+# A column is not checked for blanks if more than this share of it was blank in training.
 _MAX_BLANK_IN_TRAINING = 0.8
-# Units such as pounds and pence differ 100 times or more. Inflation and large claims do not.
+# A typical value must change by this factor to suggest another unit. Pounds and pence differ by
+# 100, while inflation and large claims stay far below that.
 _MIN_SCALE_CHANGE = 50
 # The scale of a number is judged only from at least this many positive values.
 _MIN_VALUES = 30
@@ -77,10 +78,11 @@ def _important_columns(model: BaseArtifact) -> list[str]:
 
 @dataclass
 class _RangeTally:
-    """Compares the size of a number's values with their size in training.
+    """Compares the size of a number's values with their size in training, over several batches.
 
-    `span` has training's least and greatest value, and `typical` is its median. `placeholders` are
-    values such as 9999999 that training read as blank.
+    `span` has training's least and greatest value, and `typical` its median. `placeholders` are
+    values such as 9999999 that training read as blank. The other fields are running totals over the
+    positive values: their number, the sum of their logs, and the number outside `span`.
     """
 
     name: str
@@ -100,7 +102,7 @@ class _RangeTally:
 
     @property
     def fault(self) -> str | None:
-        """A description of the values if they are on another scale than in training."""
+        """The fault to report if the geometric mean suggests another unit, and otherwise None."""
         if self.count < _MIN_VALUES:
             return None
         typical = float(np.exp(self.log_total / self.count))
@@ -168,7 +170,7 @@ class UnusableInputs:
         self._source = ""
 
     def see(self, source: str, claims: int, columns: Columns) -> None:
-        """Take in a batch of so many `claims`. `source` names their file in any error."""
+        """Record one batch of `claims` rows. `source` names its file in errors."""
         self._source = source
         self._claims += claims
         self._blank = [
@@ -197,10 +199,11 @@ class UnusableInputs:
             self._refuse_ranges()
 
     def _may_be_one_segment(self, name: str) -> bool:
-        """Test whether the claims could be a part of the book that never has this column.
+        """Return whether the column may be blank because these claims' type never has it.
 
-        Home claims have no driver's age. A category must show such a part: in training, its values
-        in these claims covered no more claims than had the column blank.
+        For example, home claims have no driver's age. This is plausible if, for some category
+        input, the values in these claims covered no more of the training claims than had this
+        column blank.
         """
         facts = self._model.facts
         blank_share = facts.columns[name].missing / (facts.rows or 1)

@@ -1,4 +1,4 @@
-"""Words what training saw of the claims that have one value of an input.
+"""Word what training saw of the claims that have one value of an input.
 
 The numbers are real counts, and are compared with a figure of the same kind. An example is: 8
 frauds in 9 checked claims, of 60; 31% of all checked claims were frauds.

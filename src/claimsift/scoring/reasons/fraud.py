@@ -1,4 +1,4 @@
-"""Chooses the reasons for a claim's fraud score: the inputs that raise it most.
+"""Choose the reasons for a claim's fraud score: the inputs that raise it most.
 
 An input's contribution is how far it raises the claim's score. Matrices here have a row for each
 claim and a column for each input, unless they say otherwise.
@@ -22,8 +22,8 @@ MAX_REASONS = 3
 _NEGLIGIBLE = 1e-9
 # A contribution is multiplied by this if the claim's value is not supported.
 _UNSUPPORTED_DISCOUNT = 0.5
-# What most referrals share tells an investigator little, so that much of a contribution is
-# multiplied by this.
+# The part of a contribution that most referred claims share is multiplied by this, since it tells
+# an investigator little about this claim.
 _USUAL_DISCOUNT = 0.25
 NO_REASON = "No single column stands out"
 
@@ -53,7 +53,11 @@ def _support_weights(model: FraudArtifact, values: np.ndarray, positions: list[i
 def _merge_groups(
     model: FraudArtifact, values: np.ndarray, contributions: np.ndarray
 ) -> np.ndarray:
-    """Give all the contributions of inputs that say the same thing to the most convincing one."""
+    """Return the contributions with those of each group of redundant inputs merged into one.
+
+    For each claim, the group's total goes to the member with the largest discounted contribution,
+    and the other members get 0.
+    """
     # Rounding hides the last bits, which differ from batch to batch.
     strength = contributions.round(6)
     for group in map(list, model.reason_basis.groups):

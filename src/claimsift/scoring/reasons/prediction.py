@@ -1,4 +1,4 @@
-"""Chooses and words the reasons for a predicted amount or class.
+"""Choose and word the reasons for a predicted amount or class.
 
 They are the inputs that move the amount most, or that speak most for the predicted class. A model
 has an output for each class, or one for the amount. An input's contribution is how far it moves an
@@ -104,7 +104,11 @@ def _text_phrases(
 def _describe_effect(
     model: PredictionArtifact, contribution: float, output: int, unit: float
 ) -> str:
-    """Word a contribution. `unit` turns it into money, in a model whose effects add up."""
+    """Word a contribution. `unit` turns it into money, in a model whose effects add up.
+
+    `output` is the position of the predicted class. With a log link, the contribution is the log of
+    a factor on the amount.
+    """
     if model.target.classes:
         return f'points to "{model.target.classes[output]}"'
     if model.link == "identity":

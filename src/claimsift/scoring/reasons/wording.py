@@ -1,4 +1,4 @@
-"""Words the fraud reason that one input gives: the claim's value, and what training saw of it.
+"""Word the fraud reason that one input gives: the claim's value, and what training saw of it.
 
 An example is: Doctor is "D12" (8 frauds in 9 checked claims, of 60; 31.0% of all checked claims
 were frauds).

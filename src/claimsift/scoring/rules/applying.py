@@ -1,4 +1,4 @@
-"""Applies an insurer's rules to a table that is held whole, as in `train` and `monitor`.
+"""Apply an insurer's rules to a table that is held whole, as in `train` and `monitor`.
 
 Those commands also try out other rules on the same claims, so the table is kept with the result.
 
@@ -27,12 +27,13 @@ from claimsift.scoring.rules.rulebook import Rulebook, TrainedColumns, bind_rule
 class HeldClaims:
     """A table of claims, with all that is needed to apply any set of rules to it.
 
-    `trained` and `inputs` say what the model knows of the columns. Those named in `fixed` are read
-    by the model, and so keep its types. `typed` has the columns that are read already. `claim` has
-    a number for each row, which the rows of one claim share.
-
-    `linked` places the claims among those that share a value such as a phone number, if the model
-    uses such values.
+    Attributes:
+        trained, inputs: The model's column types and its inputs.
+        fixed: The names of the columns that the model reads, whose types rules cannot change.
+        typed: The columns that have been parsed already.
+        claim: A number for each row, which the rows of one claim share.
+        linked: The claims' places among those that share a value such as a phone number, or None if
+            the model has no links.
     """
 
     trained: TrainedColumns

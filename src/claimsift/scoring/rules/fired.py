@@ -23,8 +23,8 @@ REFER, UNDECIDED, CLEAR = 1, 0, -1
 class FiredRules:
     """The rules that fired for each claim.
 
-    `bits` has a row for each claim and one bit for each rule, so that it stays small for a long
-    file.
+    `bits` is a matrix of claims × rules, packed eight rules to a byte as by `np.packbits`, so that
+    it stays small for a long file.
     """
 
     rules: Sequence[Rule]
@@ -61,7 +61,10 @@ class FiredRules:
 
     @cached_property
     def ruling(self) -> np.ndarray:
-        """REFER, CLEAR or UNDECIDED for each claim. `refer` beats `clear`."""
+        """REFER, CLEAR or UNDECIDED for each claim.
+
+        If rules both refer and clear it, it is referred.
+        """
         ruling = np.full(len(self.bits), UNDECIDED, np.int8)
         ruling[self.by_action("clear")] = CLEAR
         ruling[self.by_action("refer")] = REFER

@@ -1,4 +1,4 @@
-"""Binding a watch list to a column of the claims, and refusing one that can match nothing.
+"""Bind a watch list to a column of the claims, and refuse one that can match nothing.
 
 A watch list is a file of values, such as suspect phone numbers, in which a rule looks up a claim's
 value. A link is a column, such as a phone number, whose shared values tie claims together. A link
@@ -20,6 +20,7 @@ from claimsift.scoring.rules.declarations import Rule, WatchList
 from claimsift.scoring.rules.matching import ListMatcher
 
 _IBAN = r"^\s*[A-Z]{2}[0-9]{2}( ?[0-9A-Z]){11,30}\s*$"
+# How an error describes each `shape` that a column's values may have.
 _CONTENTS = {
     "email": "e-mail addresses",
     "digits": "values with digits",
@@ -34,7 +35,7 @@ def _link_of(column: str, linking: Linking | None) -> Link | None:
 
 
 def _unusable_values(watched: WatchList, matcher: ListMatcher) -> tuple[str, str] | None:
-    """Return the fault and a hint if none of the list's values could match a claim's."""
+    """Return (fault, hint) if no value of the list could match a claim's, or else None."""
     # The only cell of a list without a header is read as its header. A name has no digits.
     is_lone_value = (
         matcher.is_header_usable

@@ -12,11 +12,10 @@ from claimsift.findings import Finding
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
 from claimsift.wording import setting
 
-# A warning needs the count to miss the plan by more than this factor,
+# A warning needs all three: the count of referrals differs from the plan by more than this factor,
+# it differs by at least `_MIN_CLAIMS`, and the p-value is at most `_SIGNIFICANCE`.
 _FACTOR = 1.5
-# and by at least this many claims,
 _MIN_CLAIMS = 3
-# and a miss so large to have at most this probability by chance.
 _SIGNIFICANCE = 0.005
 # Shares are kept this far from 0 and 1, so that their logarithms are finite.
 _LEAST_SHARE = 1e-4
@@ -31,7 +30,7 @@ def _planned_share(model: FraudArtifact) -> float:
 
 
 def is_beyond_chance(share: float, planned: float, claims: float, cutoff_claims: float) -> bool:
-    """Return whether a `share` of referrals among `claims` misses the `planned` one by over chance.
+    """Return whether the `share` referred among `claims` differs significantly from the `planned`.
 
     The cutoff was set on `cutoff_claims` claims, which adds chance of its own. The test is
     Chernoff's bound on the binomial tail, which holds for small counts too.

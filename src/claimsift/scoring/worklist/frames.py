@@ -1,4 +1,4 @@
-"""What the `score` methods of both public model classes share: their history and their frame.
+"""Steps shared by the `score` methods of both public models: add a history, and build the frame.
 
 A history is earlier claims, among which a model looks for those that share a value, such as a phone
 number, with the claims to score. A worklist is a file of claims that was scored before.

@@ -1,4 +1,4 @@
-"""Predicts an amount or a class for each claim of a file, a batch at a time."""
+"""Predict an amount or a class for each claim of a file, a batch at a time."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -19,7 +19,7 @@ from claimsift.scoring.pipeline.unusable_inputs import UnusableInputs
 
 
 def predicted_total(model: PredictionArtifact, total: float, claims: int) -> Estimate:
-    """Return the `total` predicted for so many `claims`, with a 90% range for the actual total.
+    """Return the predicted `total` of a number of `claims`, with a 90% range for the actual total.
 
     The backtest gives a range for the ratio of actual to predicted totals or, where it has no such
     ratio, for the mean error of a claim. The range is widened to include the prediction itself.

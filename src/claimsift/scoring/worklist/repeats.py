@@ -1,4 +1,4 @@
-"""Finds claims that take up several rows of a scored file, so that each is ranked once.
+"""Find claims that take up several rows of a scored file, so that each is ranked once.
 
 To save memory, only a hash of each row's id is kept.
 """

@@ -1,4 +1,4 @@
-"""Lists the possible fraud rings in a worklist, with the most money at stake first.
+"""List the possible fraud rings in a worklist, with the most money at stake first.
 
 A ring is a group of claims, new and earlier, that are connected by shared values such as phone
 numbers or bank accounts.

@@ -1,4 +1,4 @@
-"""Saves a worklist, for the command line and the investigators' page alike.
+"""Save a worklist, for the command line and the investigators' page alike.
 
 A worklist is a file of claims as `score` writes it, with their ranks and referrals. Linked claims
 are those that share a value, such as a phone number. The `provenance` identifies the model and the

@@ -1,4 +1,4 @@
-"""Makes the worklist: every claim as it came, with its fraud score, rank, referral and reasons.
+"""Make the worklist: every claim as it came, with its fraud score, rank, referral and reasons.
 
 A rank needs every score, so a file's batches are gone through twice: first to score them, and then
 to explain and write them. A referred claim is one that goes to an investigator.

@@ -1,4 +1,4 @@
-"""Writing a worklist as CSV, Parquet or a workbook.
+"""Write a worklist as CSV, Parquet or a workbook.
 
 A worklist is a file of claims with a fraud model's scores, and its choice of the claims to refer
 for investigation.
@@ -47,16 +47,18 @@ def write_worklist(
 ) -> None:
     """Write scored claims in the format that the path's suffix names.
 
-    A batch has the input's columns as strings, and then the results from `fraud_score` on.
-    CSV and Parquet hold one batch in memory, unless `ranked`. A workbook is always ranked.
-    An error about what a workbook can hold calls it `name`, or else by its path.
-    `provenance` adds the last columns. With the model's `labels`, a workbook has a column for
-    outcomes before those. `groups` is its second sheet. `is_worklist` is False for predicted
-    amounts and classes, which have no rank and no referrals.
+    A batch has the input's columns as strings, and then the results from `fraud_score` on. CSV and
+    Parquet are written one batch at a time, unless `ranked`.
 
-    `ranked` sorts the rows by `fraud_rank`. `provenance` names the model and rules that made the
-    file. `labels` has the name of the outcome column and its words for fraud and honest. `groups`
-    has a row for each group of claims that share values such as a phone number.
+    Args:
+        ranked: Whether to sort the rows by `fraud_rank`. A worklist in a workbook is always sorted.
+        name: What errors call a workbook, in place of its path.
+        provenance: The model and rules that made the file, which become its last columns.
+        labels: The name of the outcome column and its words for fraud and honest. A workbook then
+            gets that column, for investigators to fill in.
+        groups: A workbook's second sheet, with a row for each group of claims that share values
+            such as a phone number.
+        is_worklist: False for predicted amounts and classes, which have no rank and no referrals.
     """
     check_worklist_path(path)
     suffix = path.suffix.lower()

@@ -23,6 +23,7 @@ from claimsift.scoring.pipeline.result_columns import (
 from claimsift.scoring.provenance import PROVENANCE_COLUMNS
 from claimsift.scoring.writers.values import RealValues, real_values
 
+# The greatest widths of columns, in characters.
 _WIDEST, _WIDEST_REASON, _WIDEST_PROVENANCE = 40, 60, 18
 _GROUP_FORMATS = {"expected_frauds": "0.0"}
 _RESULT_FORMATS = {column.name: column.number_format for column in RESULT_COLUMNS}

@@ -15,6 +15,7 @@ from claimsift.scoring.pipeline.result_columns import RESULT_COLUMNS
 from claimsift.scoring.provenance import PROVENANCE_COLUMNS
 from claimsift.scoring.writers.cells import write_text
 
+# Longer choices, in characters, go on a hidden sheet. Excel allows an inline list only 255.
 _LONGEST_INLINE_LIST = 120
 _CHOICES_SHEET = "Outcomes"
 

@@ -19,6 +19,7 @@ _ROWS_AT_ONCE = 2000
 # What XML cannot hold is written as _xHHHH_, and so is the start of text that looks like that.
 _UNWRITABLE = "[\\x00-\\x08\\x0b-\\x1f\ufffe\uffff]"
 _CODE = "x[0-9a-fA-F]{4}"
+# Matches the two blank rows below the header, whose cells show the styles to use.
 _SAMPLE_ROWS = re.compile(r'<row r="2".*</row>')
 
 

@@ -1,4 +1,4 @@
-"""Writing CSV that a spreadsheet decodes correctly, and in which no cell runs as a formula."""
+"""Write CSV that a spreadsheet decodes correctly, and in which no cell runs as a formula."""
 
 import codecs
 import io
@@ -13,9 +13,11 @@ from pyarrow.csv import CSVWriter
 from claimsift.reading.files.quoting import BREAKS, FORMULA, INNER_FORMULA
 
 _ROWS_AT_ONCE = 10_000
+# Cells such as "-", "-1,200.50" or "+5%", which begin like a formula but are harmless.
 _NUMBER_OR_LONE_SIGN = (
     r"^ *[+-](?:\p{Sc}?[.,]?\d(?:[.,'’\p{Zs}]?\d)*[.,]?(?:[eE][+-]?\d+)?\p{Zs}?[%\p{Sc}]?)? *$"
 )
+# A table, indexed by byte, of the first bytes of cells that may need escaping.
 _MAY_START_A_FORMULA = np.isin(np.arange(256), list("'=+-@ \t\r\n\f＝".encode()))
 
 

@@ -25,10 +25,12 @@ from claimsift.reading.parsing.numbers import read_numbers
 from claimsift.reading.parsing.readings import ParsedValues
 from claimsift.scoring.pipeline.conventions import Conventions, attached_conventions
 
+# Excel keeps 15 significant digits, and gives 1 January 1970 this day number.
 _EXCEL_DIGITS = 15
 _EXCEL_DAY_OF_1970 = 25_569
 # Excel counts a 29 February 1900, so earlier dates do not read back the same.
 _FIRST_SAFE_DAY = 61
+# Regular expressions for cells that are plainly dates or numbers.
 _CLOCK = r"([T ]\d\d?:\d\d(:\d\d)?)?"
 _DATE_SHAPES = (rf"\d{{4}}[-/.]\d\d[-/.]\d\d{_CLOCK}", rf"\d\d?[-/.]\d\d?[-/.]\d{{4}}{_CLOCK}")
 _CURRENCY = rf"(\p{{Zs}}?({MONEY})\p{{Zs}}?)?"

@@ -1,4 +1,4 @@
-"""Writing a worklist as an Excel workbook that is ready to hand to investigators.
+"""Write a worklist as an Excel workbook that is ready to hand to investigators.
 
 A worklist is a file of claims with a fraud model's scores, and its choice of the claims to refer
 for investigation.
@@ -25,6 +25,7 @@ from claimsift.scoring.writers.cells import (
 from claimsift.scoring.writers.outcome_column import add_drop_down, outcome_column
 from claimsift.scoring.writers.sheet_rows import filled_sheet
 
+# Excel's limits on a sheet's rows (less one for the header), its columns, and a cell's length.
 _MAX_CLAIMS = 1_048_575
 _MAX_COLUMNS = 16_384
 _MAX_CHARACTERS = 32_767

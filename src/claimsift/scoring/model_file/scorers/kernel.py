@@ -1,4 +1,7 @@
-"""A weighted sum of a claim's likeness to stored claims."""
+"""A scorer that sums kernel similarities to stored claims, as a support vector machine does.
+
+`design` is the encoded claims, as claims × columns. `basis` has the stored claims in the same form.
+"""
 
 from functools import partial
 from typing import ClassVar, Literal, Self

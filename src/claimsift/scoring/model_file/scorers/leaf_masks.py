@@ -1,8 +1,8 @@
-"""Find the leaves that claims reach, without walking any tree.
+"""Find the leaves that claims reach in a set of decision trees, by bit masks (as in QuickScorer).
 
-Each leaf is one bit. For every column and bin, a mask clears the leaves that such a claim cannot
-reach. The AND over a claim's columns leaves one bit in each tree. In numpy this is many times
-faster than following nodes, for one claim and for a million.
+A mask has one bit for each leaf of each tree, and is stored as a row of machine words. For every
+column and bin, a mask clears the leaves that a claim in that bin cannot reach. The AND of a claim's
+masks leaves one bit set in each tree. In numpy this is many times faster than following nodes.
 """
 
 from dataclasses import dataclass
@@ -11,8 +11,11 @@ import numpy as np
 
 from claimsift.scoring.model_file.terms import BLANK_BIN
 
+# A column's value is a bin number, and the highest, `BLANK_BIN`, stands for a blank.
 _BINS = BLANK_BIN + 1
+# Columns are combined into one block, to save look-ups, while it has at most this many rows.
 _MAX_JOINT_ROWS = 256
+# Claims are handled in chunks whose masks take about this many bytes, to stay in the CPU's cache.
 _BYTES_AT_ONCE = 500_000
 
 
@@ -20,12 +23,16 @@ _BYTES_AT_ONCE = 500_000
 class LeafMasks:
     """The bit masks of a set of trees.
 
-    Columns with few bins share a block of `table`, with a row for each combination of their bins.
-    The blocks' `columns` begin at `block_starts`. A claim's row in a block is the sum of their
-    `offsets`, which is columns × bins.
-    A word of b bits has b + 1 places in `nodes`: its leaves, then −1 for a word with no bit left.
-
-    `parents` has each node's parent, or −1 for a root.
+    Attributes:
+        table: The masks, as rows × words. It is a stack of blocks. A block serves one or more
+            columns, and has a row for each combination of their bins.
+        columns: The design columns that the trees split on, grouped by block.
+        block_starts: The position in `columns` at which each block begins.
+        offsets: Columns × bins. A claim's row of `table` for a block is the sum of the offsets of
+            its bins in that block's columns.
+        nodes: The node number of the leaf behind each bit. A word of b bits has b + 1 entries, and
+            the last stands for a word with no bit set. That entry and unused bits have −1.
+        parents: Each node's parent, or −1 for a root.
     """
 
     table: np.ndarray
@@ -41,7 +48,10 @@ class LeafMasks:
         return self.table.shape[1]
 
     def reached(self, design: np.ndarray) -> np.ndarray:
-        """Return the leaves that binned claims reach, as claims × words of places in `nodes`."""
+        """Return the leaves that claims reach, as positions in `nodes` of shape (claims, words).
+
+        `design` has bin numbers, as claims × columns.
+        """
         cells = design[:, self.columns].astype(np.intp) + np.arange(0, self.offsets.size, _BINS)
         rows = np.add.reduceat(self.offsets.take(cells), self.block_starts, axis=1).T
         mask = np.empty((len(design), self.words), self.table.dtype)
@@ -108,10 +118,12 @@ def leaf_masks(column: np.ndarray, last_left: np.ndarray, blank_left: np.ndarray
     leaves_before = np.r_[0, (column < 0).cumsum()]
     tree = (parents < 0).cumsum() - 1
     sizes = np.bincount(tree[leaves])
+    # Use the smallest word that holds the largest tree, and round each tree up to whole words.
     bits = next((width for width in (8, 16, 32) if sizes.max() <= width), 64)
     padded = -(-sizes // bits) * bits
     # Each tree starts a new word, which moves its leaves' bits up by this much.
     shift = ((padded.cumsum() - padded) - (sizes.cumsum() - sizes))[tree]
+    # The leaves under each node have the bits from `first` up to, but not including, `past`.
     first, past = leaves_before[:-1] + shift, leaves_before[ends] + shift
 
     def pack(allowed: np.ndarray) -> np.ndarray:

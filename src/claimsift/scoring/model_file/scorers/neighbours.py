@@ -9,16 +9,19 @@ from pydantic import Field, model_validator
 from claimsift.scoring.model_file.scorers.base import Scorer
 from claimsift.stored import Array
 
+# Distances are computed in blocks of about this many pairs of a claim and a stored row.
 _CELLS_AT_ONCE = 2**18
-# Squared distances this small are rounding, not nearness.
+# This is added to the squared distance of the farthest neighbour, so that weights stay finite and
+# rounding errors do not count as differences in distance.
 _MIN_RADIUS = 1e-4
 
 
 class Votes(Scorer):
-    """Stored claims. `votes` has, for each row, its weight of honest claims and of frauds.
+    """The base of scorers in which stored training claims vote on a new claim.
 
-    `prior` is an honest and a fraud vote that are added to those counted.
-    The score is the log of fraud over honest votes.
+    `rows` has the encoded training claims, as rows × columns. `votes` is rows × 2, with each row's
+    weight of honest claims and of frauds. `prior` is an (honest, fraud) pair that is added to the
+    totals. The score is log(fraud votes / honest votes).
     """
 
     holds_claims: ClassVar[bool] = True
@@ -54,7 +57,7 @@ class Neighbours(Votes):
 
     @cached_property
     def _lifted(self) -> np.ndarray:
-        """The matrix that takes (claim, 1) to its squared distances to rows, less ‖claim‖²."""
+        """A matrix M such that [claim, 1] @ M is ‖claim − row‖² − ‖claim‖² for each row."""
         return np.vstack([-2 * self.rows.T, np.square(self.rows).sum(axis=1)])
 
     def tally(self, squared: np.ndarray, nearest: np.ndarray) -> np.ndarray:

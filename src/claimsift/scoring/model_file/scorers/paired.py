@@ -23,7 +23,11 @@ def pair_products(design: np.ndarray, pairs: np.ndarray, centres: np.ndarray) ->
 
 
 class LinearWithInteractions(Scorer):
-    """A linear scorer plus products of pairs of columns, with `strengths` as their coefficients."""
+    """A linear scorer plus products of pairs of columns, with `strengths` as their coefficients.
+
+    `pairs` and `centres` are both products × 2: the two design columns of each product, and the
+    values that are subtracted from them first.
+    """
 
     kind: Literal["paired"] = "paired"
     linear: Linear

@@ -16,13 +16,13 @@ from claimsift.stored import Array
 
 
 class Profiles(Scorer):
-    """The profiles of one or two classes.
+    """Scores a claim by its distance from the honest profile, less that from any fraud profile.
 
-    `metric` is classes × columns, and `prototypes` classes × prototypes × columns.
-    The honest class is first. A distance is squared, weighted, and to the nearest prototype.
+    A class's profile is a few prototypes, which are typical claims, and a weight for each column. A
+    distance is the weighted squared Euclidean distance to the class's nearest prototype.
 
-    A profile is a few prototypes, which are typical claims of a class, and a weight for each column
-    in `metric`.
+    `metric` has the weights, as classes × columns. `prototypes` is classes × prototypes × columns.
+    The honest class is first, and may be the only one.
     """
 
     kind: Literal["profiles"] = "profiles"

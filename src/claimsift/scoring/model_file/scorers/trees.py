@@ -18,7 +18,7 @@ from claimsift.scoring.model_file.scorers.leaf_masks import LeafMasks, leaf_mask
 from claimsift.scoring.model_file.terms import BLANK_BIN
 from claimsift.stored import Array
 
-# A leaf may hold no fraud, and no probability is truly 0.
+# Probabilities are kept this far from 0 and 1, since a leaf may hold claims of only one class.
 PROBABILITY_FLOOR = 1e-3
 # Claims are scored in chunks whose bit masks have about this many machine words in all.
 _CELLS_AT_ONCE = 100_000
