@@ -24,12 +24,14 @@ from claimsift.reading.sources.settings import SourceSettings
 from claimsift.wording import setting
 
 if TYPE_CHECKING:
+    from claimsift.links.parties.roles import PartyRole
     from claimsift.reading.cells.table import ReadOptions
     from claimsift.reading.columns.column import Kind
     from claimsift.reading.derived.filters import RowFilter
     from claimsift.reading.derived.operations import Derived
 else:
     # These types are imported on first use, so that the command line's help loads quickly.
+    PartyRole = lazy_type("claimsift.links.parties.roles", "PartyRole")
     Kind = lazy_type("claimsift.reading.columns.column", "Kind")
     RowFilter = lazy_type("claimsift.reading.derived.filters", "RowFilter")
     Derived = lazy_type("claimsift.reading.derived.operations", "Derived")
@@ -191,8 +193,9 @@ class LinkColumns(Config):
 class ClaimSettings(OutcomeSettings):
     """How to read a claims file, and the roles of its columns.
 
-    Only a config file or Python can give `links` (links over several columns), `derived` (columns
-    computed from others) and `filters` (conditions that choose the rows).
+    Only a config file or Python can give `links` (links over several columns), `parties` (the
+    people and businesses to match), `derived` (columns computed from others) and `filters`
+    (conditions that choose the rows).
     """
 
     target: Annotated[
@@ -245,6 +248,7 @@ class ClaimSettings(OutcomeSettings):
         Flag(Section.LINKS, "Link claims that share this column's value. Repeatable.", "COL|auto"),
     ] = ()
     links: tuple[LinkColumns, ...] = ()
+    parties: tuple[PartyRole, ...] = ()
     text: Annotated[
         TextListSetting,
         Flag(

@@ -1,0 +1,200 @@
+"""Give each record its party: for a whole file at once, or one record after another.
+
+A record is one text that holds a party's normalised details. Equal records are one party, unless
+they say too little for that, as a person's name alone does.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from claimsift.links.parties.blocking import candidate_pairs
+from claimsift.links.parties.clustering import cluster, connect
+from claimsift.links.parties.comparison import ComparedPairs, compare_pairs
+from claimsift.links.parties.fitting import fit_to_pairs
+from claimsift.links.parties.matcher import Matcher
+from claimsift.links.parties.records import Records, as_records
+from claimsift.links.parties.roles import PartyKind
+from claimsift.links.parties.scoring import PairScores, score_pairs
+from claimsift.links.parties.table import RecordTable
+
+
+@dataclass(frozen=True)
+class DoubtfulMatches:
+    """Pairs that may be one party, but were not joined.
+
+    The new record `new[i]` resembles the record `other[i]`, with the probability `probability[i]`.
+    `other` counts through the known records and then on through the new ones.
+    """
+
+    new: np.ndarray
+    other: np.ndarray
+    probability: np.ndarray
+
+
+@dataclass(frozen=True)
+class PartyAssignment:
+    """The party of each new record, and the doubtful matches that a person may review."""
+
+    parties: np.ndarray
+    doubtful: DoubtfulMatches
+
+
+@dataclass(frozen=True)
+class FileParties:
+    """The party of each record of a file, numbered from 0 in order of first appearance."""
+
+    parties: np.ndarray
+    matcher: Matcher
+
+
+def compare_records(matcher: Matcher, left: Records, right: Records) -> PairScores:
+    """Score each record of `left` against the record at the same place in `right`."""
+    return score_pairs(matcher, pair_up(matcher.kind, left, right))
+
+
+def pair_up(kind: PartyKind, left: Records, right: Records) -> ComparedPairs:
+    """Grade each record of `left` against the record at the same place in `right`."""
+    table = RecordTable(kind, pa.concat_arrays([as_records(left), as_records(right)]))
+    return compare_pairs(table, np.arange(len(left)), np.arange(len(left), table.size))
+
+
+def match_records(matcher: Matcher, records: Records) -> np.ndarray:
+    """Return the number of each record's party, using all the records and a fitted matcher."""
+    return find_parties(matcher.kind, records, matcher).parties
+
+
+def find_parties(kind: PartyKind, records: Records, matcher: Matcher | None = None) -> FileParties:
+    """Find the parties in a file, whatever its order. A matcher is fitted if none is given.
+
+    >>> from claimsift.links.parties.records import record_of
+    >>> names = ("John Smith", "Mary Smith", "Smith, Jon")
+    >>> records = [record_of("person", name=name, address="4 Mill Lane") for name in names]
+    >>> find_parties("person", records).parties.tolist()
+    [0, 1, 0]
+    """
+    records = as_records(records)
+    distinct = pc.unique(records)
+    distinct = distinct.take(pc.sort_indices(distinct))
+    codes = np.asarray(pc.index_in(records, distinct))
+    table = RecordTable(kind, distinct)
+    pairs = compare_pairs(table, *candidate_pairs(table))
+    matcher = matcher or fit_to_pairs(pairs)
+    groups = cluster(pairs, score_pairs(matcher, pairs))[codes]
+
+    is_vague = ~_identify_a_party(matcher, table, codes)
+    groups[is_vague] = table.size + np.flatnonzero(is_vague)
+    return FileParties(np.asarray(pa.array(groups).dictionary_encode().indices), matcher)
+
+
+def _identify_a_party(matcher: Matcher, table: RecordTable, codes: np.ndarray) -> np.ndarray:
+    """Mark the repeats that say enough to match themselves, and all records that are not repeated.
+
+    `codes` gives the records by their index in the table.
+    """
+    repeated = np.flatnonzero(np.bincount(codes, minlength=table.size) > 1)
+    is_enough = np.ones(table.size, bool)
+    is_enough[repeated] = score_pairs(matcher, compare_pairs(table, repeated, repeated)).is_match
+    return np.asarray(is_enough[codes])
+
+
+def assign_parties(
+    matcher: Matcher, known: Records, known_parties: np.ndarray, new: Records, new_ids: np.ndarray
+) -> PartyAssignment:
+    """Give each new record, in order, the party of an earlier record that it matches.
+
+    A record that matches none starts a party, whose id is its element of `new_ids`. `known` has the
+    earlier records in the order in which they came, and `known_parties` their parties' ids. Only
+    the first appearance of each record matters, and of those only the ones that blocking compares
+    with a new record. The result is the same whether records come singly or together.
+    """
+    encoded = pa.concat_arrays([as_records(known), as_records(new)]).dictionary_encode()
+    codes = np.asarray(encoded.indices)
+    # The distinct records are numbered in order of first appearance.
+    first_rows = np.unique(codes, return_index=True)[1]
+    known_count = int(np.searchsorted(first_rows, len(known)))
+    table = RecordTable(matcher.kind, encoded.dictionary)
+    pairs = compare_pairs(table, *candidate_pairs(table, first_new=known_count))
+    scores = score_pairs(matcher, pairs)
+
+    ids = np.concatenate([np.asarray(known_parties, new_ids.dtype), new_ids])[first_rows]
+    # Each record points to an earlier one of its party, or to itself if it is the first.
+    _, first_of_party, party_of_known = np.unique(
+        ids[:known_count], return_index=True, return_inverse=True
+    )
+    pointers = np.concatenate([first_of_party[party_of_known], np.arange(known_count, table.size)])
+    record_parties = ids[_follow_matches(pointers, pairs, scores)]
+
+    new_codes = codes[len(known) :]
+    is_first = first_rows[new_codes] == np.arange(len(known), len(codes))
+    is_enough = _identify_a_party(matcher, table, codes)[len(known) :]
+    parties = np.where(is_first | is_enough, record_parties[new_codes], new_ids)
+    return PartyAssignment(
+        parties, _doubtful_matches(pairs, scores, record_parties, first_rows, len(known))
+    )
+
+
+def _follow_matches(pointers: np.ndarray, pairs: ComparedPairs, scores: PairScores) -> np.ndarray:
+    """Point each later record of the pairs to its best match, and return its party's first record.
+
+    A match is passed over if a veto's votes on the record's pairs with that party add up to more
+    than 0. The pairs are ordered by their later record, which is `right`.
+    """
+    matches = np.flatnonzero(scores.is_match)
+    matches = matches[np.lexsort((-scores.log_odds[matches], pairs.right[matches]))]
+    matched, best = np.unique(pairs.right[matches], return_index=True)
+    everyone = np.arange(len(pointers))
+    groups = connect(
+        len(pointers),
+        np.concatenate([everyone, pairs.left[matches]]),
+        np.concatenate([pointers, pairs.right[matches]]),
+    )
+    pointers[matched] = pairs.left[matches[best]]
+
+    def first_of(record: int) -> int:
+        while pointers[record] != record:
+            record = pointers[record]
+        return record
+
+    # A veto can matter only where the two records might end up in one party.
+    is_inside = groups[pairs.left] == groups[pairs.right]
+    disputed = np.intersect1d(pairs.right[is_inside & scores.is_vetoed], matched)
+    votes = np.column_stack(list(scores.votes.values()))
+    pair_bounds = np.searchsorted(pairs.right, [disputed, disputed + 1]).T
+    match_bounds = np.searchsorted(pairs.right[matches], [disputed, disputed + 1]).T
+    for record, (start, end), (first, last) in zip(
+        disputed, pair_bounds, match_bounds, strict=True
+    ):
+        compared = np.array([first_of(earlier) for earlier in pairs.left[start:end].tolist()])
+        pointers[record] = record
+        for party in compared[matches[first:last] - start]:
+            if votes[start:end][compared == party].sum(axis=0).max() <= 0:
+                pointers[record] = party
+                break
+
+    while (pointers[pointers] != pointers).any():
+        pointers = pointers[pointers]
+    return pointers
+
+
+def _doubtful_matches(
+    pairs: ComparedPairs,
+    scores: PairScores,
+    record_parties: np.ndarray,
+    first_rows: np.ndarray,
+    known_rows: int,
+) -> DoubtfulMatches:
+    """Return each new record's best plausible pair with each party that it did not join."""
+    left, right = pairs.left, pairs.right
+    found = np.flatnonzero(scores.is_plausible & (record_parties[left] != record_parties[right]))
+    found = found[np.lexsort((-scores.log_odds[found], record_parties[left[found]], right[found]))]
+    is_best = np.ones(len(found), bool)
+    is_best[1:] = (right[found][1:] != right[found][:-1]) | (
+        record_parties[left[found]][1:] != record_parties[left[found]][:-1]
+    )
+    found = found[is_best]
+    return DoubtfulMatches(
+        first_rows[right[found]] - known_rows, first_rows[left[found]], scores.probability[found]
+    )

@@ -1,0 +1,169 @@
+"""Grade the agreement of two people's names, word by word.
+
+A name's first word is taken as the given name and its last as the surname, but the two are also
+tried the other way round. `left` and `right` are arrays with one element for each pair.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from rapidfuzz.distance import Prefix
+
+from claimsift.links.parties.grades import (
+    Grade,
+    count_edits,
+    grade_pairs,
+    longer_length,
+    regrade,
+    score_texts,
+)
+from claimsift.links.parties.table import BLANK, RecordTable, Vocabulary
+
+# The fewest letters of a word that can have one typing error or be a short form, and two errors.
+_SHORTEST_WITH_TYPO = 3
+_SHORTEST_WITH_TWO_TYPOS = 6
+# Endings that turn a man's name into a woman's, as in Paula, Simone and Danielle.
+_FEMININE_ENDINGS = ("a", "e", "la", "le", "na", "ne", "ina", "ine", "ette")
+
+
+@dataclass(frozen=True)
+class NameGrades:
+    """The grades of each pair's given names and surnames.
+
+    Where `is_swapped`, the left given name was compared with the right surname, and the reverse.
+    """
+
+    given_name: np.ndarray
+    surname: np.ndarray
+    is_swapped: np.ndarray
+
+
+@cache
+def _full_names() -> dict[str, frozenset[str]]:
+    """Map each English given name or nickname to itself and the names that it can stand for."""
+    from nicknames import NickNamer
+
+    lexicon = NickNamer()
+    names = {*lexicon.nickname_lookup, *lexicon.canonical_lookup}
+    return {name: frozenset({name, *lexicon.canonicals_of(name)}) for name in names}
+
+
+def _is_known_name(word: str) -> bool:
+    return word in _full_names()
+
+
+@cache
+def _grade_known_names(left: str, right: str) -> Grade:
+    """Grade two names of the lexicon. Two real names, as Tim and Tom, are no typing error."""
+    return Grade.SHORT_FORM if _full_names()[left] & _full_names()[right] else Grade.DIFFERENT
+
+
+def _grade_near_names(left: str, right: str) -> Grade:
+    """Grade two given names that are spelt nearly alike: Mario and Maria are two people."""
+    shorter, longer = sorted((left, right), key=len)
+    is_feminine_form = longer.removeprefix(shorter) in _FEMININE_ENDINGS and len(shorter) > 3
+    has_other_ending = left[:-1] == right[:-1] and {left[-1], right[-1]} == {"a", "o"}
+    return Grade.SIMILAR if is_feminine_form or has_other_ending else Grade.TYPO
+
+
+def _grade_words(vocabulary: Vocabulary, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """Grade unequal words by their spelling alone."""
+    sizes, is_ascii = vocabulary.measure(len), vocabulary.measure(str.isascii).astype(bool)
+    shorter, longer = np.minimum(sizes[left], sizes[right]), longer_length(vocabulary, left, right)
+    edits = count_edits(vocabulary, left, right)
+    # Only a word that is all edits away from the other's start can be that start.
+    is_start = edits == longer - shorter
+    is_start[is_start] = (
+        score_texts(Prefix.similarity, vocabulary, left[is_start], right[is_start])
+        == shorter[is_start]
+    )
+    # In Chinese or Korean, one character of a short name makes another name.
+    can_be_mistyped = longer >= np.where(is_ascii[left], 0, 2) + _SHORTEST_WITH_TYPO
+    return np.select(
+        [
+            is_start & (shorter == 1),
+            (edits == 1) & can_be_mistyped,
+            is_start & (shorter >= _SHORTEST_WITH_TYPO),
+            (edits == 2) & (longer >= _SHORTEST_WITH_TWO_TYPOS),
+        ],
+        [Grade.INITIAL, Grade.TYPO, Grade.SHORT_FORM, Grade.SIMILAR],
+        Grade.DIFFERENT,
+    )
+
+
+def _grade_given_names(vocabulary: Vocabulary, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """Grade unequal given names by their spelling, and by what is known of given names."""
+    grades = _grade_words(vocabulary, left, right)
+    is_known = vocabulary.measure(_is_known_name).astype(bool)
+    are_known = is_known[left] & is_known[right] & (grades != Grade.INITIAL)
+    was_typo = grades == Grade.TYPO
+    regrade(grades, are_known, _grade_known_names, vocabulary, left, right)
+    grades[was_typo & (grades == Grade.DIFFERENT)] = Grade.SIMILAR
+    is_near = (grades == Grade.TYPO) | (grades == Grade.SHORT_FORM)
+    near_grades = regrade(grades.copy(), is_near, _grade_near_names, vocabulary, left, right)
+    return np.where(near_grades == Grade.SIMILAR, Grade.SIMILAR, grades)
+
+
+def grade_names(table: RecordTable, left: np.ndarray, right: np.ndarray) -> NameGrades:
+    """Grade the names of pairs of records, which `left` and `right` give by their index."""
+    vocabulary = table.fields["surname"].vocabulary
+    first, last = table.fields["given_name"].codes, table.fields["surname"].codes
+    given_name = grade_pairs(_grade_given_names, vocabulary, first[left], first[right])
+    surname = grade_pairs(_grade_words, vocabulary, last[left], last[right])
+
+    unsure = np.flatnonzero(np.minimum(given_name, surname) > Grade.TYPO)
+    unsure_left, unsure_right = left[unsure], right[unsure]
+    crossed = [
+        grade_pairs(_grade_given_names, vocabulary, first[unsure_left], last[unsure_right]),
+        grade_pairs(_grade_given_names, vocabulary, last[unsure_left], first[unsure_right]),
+    ]
+    is_better = np.minimum(*crossed) < np.minimum(given_name, surname)[unsure]
+    is_better &= np.minimum(*crossed) <= Grade.SHORT_FORM
+    swapped = unsure[is_better]
+    given_name[swapped], surname[swapped] = crossed[0][is_better], crossed[1][is_better]
+    is_swapped = np.zeros(len(left), bool)
+    is_swapped[swapped] = True
+
+    grades = NameGrades(given_name, surname, is_swapped)
+    _allow_for_middle_names(table, left, right, grades)
+    return grades
+
+
+def _allow_for_middle_names(
+    table: RecordTable, left: np.ndarray, right: np.ndarray, grades: NameGrades
+) -> None:
+    """Correct the grades, in place, of the pairs in which a name has more than two words."""
+    middle, names = table.fields["middle_names"].codes, table.fields["name"]
+    best = np.minimum(grades.given_name, grades.surname)
+    pairs = np.flatnonzero(
+        ((middle[left] != BLANK) | (middle[right] != BLANK))
+        & (names.codes[left] != names.codes[right])
+        & (best <= Grade.SHORT_FORM)
+    )
+    texts = names.vocabulary.values
+    for pair, left_name, right_name in zip(
+        pairs, texts[names.codes[left[pairs]]], texts[names.codes[right[pairs]]], strict=True
+    ):
+        grades.given_name[pair], grades.surname[pair] = _grade_long_names(
+            left_name.split(), right_name.split(), grades.given_name[pair], grades.surname[pair]
+        )
+
+
+def _grade_long_names(
+    left: list[str], right: list[str], given_name: int, surname: int
+) -> tuple[int, int]:
+    """Return the grades of the given name and the surname, corrected for the names' other words."""
+    shorter, longer = sorted((left, right), key=len)
+    if len(shorter) < 2:
+        return given_name, surname
+    # As in "mary ann lee" and "maryann lee", or in "maria garcia" and "maria garcia lopez".
+    if "".join(left) == "".join(right):
+        return min(given_name, Grade.TYPO), min(surname, Grade.TYPO)
+    if set(shorter) <= set(longer):
+        return min(given_name, Grade.SHORT_FORM), min(surname, Grade.SHORT_FORM)
+    # As in "john a smith" and "john b smith", or in "kim min jun" and "kim seo jun".
+    left_initials, right_initials = ({word[0] for word in words[1:-1]} for words in (left, right))
+    if len(shorter) > 2 and given_name == Grade.SAME and left_initials.isdisjoint(right_initials):
+        return Grade.SIMILAR, surname
+    return given_name, surname

@@ -1,0 +1,185 @@
+"""Read the mentions of a party from a claim's columns, and normalise each into a record.
+
+A mention is one appearance of a party in a claim. Its record is one text: the normalised values of
+RECORD_FIELDS, joined by SEPARATOR. Mentions that differ only in spelling conventions, such as
+letter case or "Road" and "Rd", have the same record. Models and stores keep records.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from typing import TypeAlias
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from claimsift.links.column_values import distinct_texts
+from claimsift.links.parties.addresses import normalise_address
+from claimsift.links.parties.birth_dates import normalise_birth_date
+from claimsift.links.parties.names import normalise_business, normalise_person
+from claimsift.links.parties.roles import PartyKind, PartyRole
+from claimsift.links.values.folding import fold_text, fold_texts
+from claimsift.links.values.keys import ValueFormat, folded_keys, folded_values
+from claimsift.links.values.phones import USUAL_DIGITS
+from claimsift.links.values.placeholders import are_blank, are_placeholder_keys, lack_shape
+from claimsift.links.values.texts import lengths, remove_pattern
+from claimsift.reading.cells.arrays import string_array
+from claimsift.reading.columns.column import Column, Columns
+
+# The qualifier is what a title, a suffix or a legal form says: see names.py.
+RECORD_FIELDS = (
+    "name",
+    "qualifier",
+    "birth_date",
+    "address",
+    "town",
+    "postcode",
+    "phone",
+    "email",
+    "id",
+)
+SEPARATOR = "\x1f"
+# Longer values are cut to this many characters, which bounds the cost of comparing two.
+MAX_FIELD_LENGTH = 120
+
+Records: TypeAlias = pa.Array | Sequence[str]
+
+# A phone is compared by its last digits, which do not depend on how its country was written.
+_PHONE_DIGITS = 9
+_NOT_LETTER_OR_DIGIT = r"[^\pL\pM\pN]+"
+_NAME_NORMALISERS = {"person": normalise_person, "business": normalise_business}
+# The fields in which several columns or values are alternatives, and not parts of one value.
+_LISTED_FIELDS = {
+    "phone": ValueFormat(phone_digits=USUAL_DIGITS),
+    "email": ValueFormat(shape="email"),
+}
+
+
+@dataclass(frozen=True)
+class RoleMentions:
+    """The mentions of one role. Mention `i` is in the claim `rows[i]`, and has `records[i]`.
+
+    `cells` has each mention's text as it was written, for each field that the role has.
+    """
+
+    rows: np.ndarray
+    records: pa.Array
+    cells: Mapping[str, pa.Array]
+
+    def written(self, field: str) -> list[str]:
+        """Return a field of each mention as it was written, or "" where it is blank."""
+        if field not in self.cells:
+            return [""] * len(self.rows)
+        return list(self.cells[field].to_pylist())
+
+
+def read_mentions(role: PartyRole, columns: Columns) -> RoleMentions:
+    """Return the mentions of a role in typed claims. A claim whose cells are all blank has none.
+
+    A column that the claims lack is read as blank.
+    """
+    size = len(next(iter(columns.values())).values) if columns else 0
+    cells = {
+        field: join_cells(field, [_texts_of(columns[name]) for name in present])
+        for field, names in role.fields.given.items()
+        if (present := [name for name in names if name in columns])
+    }
+    records = make_records(role.kind, cells, size)
+    rows = np.flatnonzero(lengths(records) >= len(RECORD_FIELDS))
+    return RoleMentions(
+        rows, records.take(rows), {field: texts.take(rows) for field, texts in cells.items()}
+    )
+
+
+def record_of(kind: PartyKind, **fields: str) -> str:
+    """Return the record of one party, given its fields as text.
+
+    >>> record_of("person", name="SMITH, Mr John", address="1 High Road").split(SEPARATOR)[:4]
+    ['john smith', 'male', '', '1 high rd']
+    """
+    cells = {field: string_array([text]) for field, text in fields.items()}
+    return str(make_records(kind, cells, 1)[0].as_py())
+
+
+def name_words(kind: PartyKind, text: str) -> list[str]:
+    """Return the words of a name as a record holds them, for searching."""
+    return _NAME_NORMALISERS[kind](fold_text(text)).name.split()
+
+
+def as_records(records: Records) -> pa.Array:
+    """Return records as an Arrow array."""
+    return records if isinstance(records, pa.Array) else string_array(records)
+
+
+def _texts_of(column: Column) -> pa.Array:
+    """Return each row of a column as text, with "" for a blank and ISO 8601 for a date."""
+    if column.kind == "date":
+        days = np.nan_to_num(column.values).astype("datetime64[D]")
+        return pc.if_else(column.missing, "", pa.array(days).cast(pa.string()))
+    texts, codes = distinct_texts(column)
+    return texts.take(pa.array(codes, mask=codes < 0)).fill_null("")
+
+
+def join_cells(field: str, columns: Sequence[pa.Array]) -> pa.Array:
+    """Join the cells of a field's columns into one text for each row, leaving out blank words."""
+    if len(columns) == 1:
+        return columns[0]
+    separator = "; " if field in _LISTED_FIELDS else " "
+    parts = [pc.if_else(are_blank(pc.ascii_lower(texts)), "", texts) for texts in columns]
+    if field == "name":
+        # The order of the columns is the order of the name, whatever commas they hold.
+        parts = [pc.replace_substring(texts, ",", " ") for texts in parts]
+    joined = reduce(lambda left, right: pc.binary_join_element_wise(left, right, separator), parts)
+    return pc.ascii_trim(joined, separator)
+
+
+def make_records(kind: PartyKind, cells: Mapping[str, pa.Array], size: int) -> pa.Array:
+    """Return `size` records, given the text of each field. A field that is not given is blank."""
+    values = dict.fromkeys(RECORD_FIELDS, pa.repeat("", size))
+    for field, texts in cells.items():
+        encoded = texts.dictionary_encode()
+        for name, normalised in _normalise(kind, field, encoded.dictionary).items():
+            shortened = pc.utf8_slice_codeunits(normalised, 0, MAX_FIELD_LENGTH)
+            values[name] = shortened.take(encoded.indices)
+    return pc.binary_join_element_wise(*values.values(), SEPARATOR)
+
+
+def _normalise(kind: PartyKind, field: str, texts: pa.Array) -> dict[str, pa.Array]:
+    """Return the normalised texts of one field, under its name. A name also gives a qualifier."""
+    if field in _LISTED_FIELDS:
+        return {field: _listed_values(field, texts)}
+    folded = fold_texts(texts)
+    compact = remove_pattern(folded, _NOT_LETTER_OR_DIGIT)
+    is_blank = are_blank(folded) | are_placeholder_keys(compact)
+    if field == "name":
+        is_blank = is_blank | lack_shape(folded, "any")
+    folded = pc.if_else(is_blank, "", folded)
+    if field == "name":
+        names = [_NAME_NORMALISERS[kind](text) for text in folded.to_pylist()]
+        return {
+            "name": pa.array([name.name for name in names], pa.string()),
+            "qualifier": pa.array([name.qualifier for name in names], pa.string()),
+        }
+    if field == "birth_date":
+        return {field: _apply(normalise_birth_date, folded)}
+    if field in ("address", "town"):
+        return {field: _apply(normalise_address, folded)}
+    # A spreadsheet drops the zeros at the start of a postcode or a number.
+    return {field: pc.if_else(is_blank, "", pc.ascii_ltrim(compact, "0"))}
+
+
+def _apply(normalise: Callable[[str], str], texts: pa.Array) -> pa.Array:
+    return pa.array([normalise(text) for text in texts.to_pylist()], pa.string())
+
+
+def _listed_values(field: str, texts: pa.Array) -> pa.Array:
+    """Return the phones or the emails in each text, separated by spaces."""
+    positions, values = folded_values(texts, _LISTED_FIELDS[field])
+    keys = remove_pattern(folded_keys(values, _LISTED_FIELDS[field]), r"[\x00-\x20]")
+    if field == "phone":
+        keys = pc.utf8_slice_codeunits(keys, -_PHONE_DIGITS)
+    is_real = lengths(keys) > 0
+    offsets = np.searchsorted(positions[is_real], np.arange(len(texts) + 1))
+    lists = pa.ListArray.from_arrays(offsets.astype(np.int32), keys.filter(is_real))
+    return pc.binary_join(lists, " ")

@@ -1,0 +1,121 @@
+"""Score pairs of records: add up the weights of their fields, and decide whether they match.
+
+A weight is evidence in bits, for a match if positive. This is the only scorer: files, HTTP requests
+and the desk all use it.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from claimsift.links.parties.comparison import CONTACT_FIELDS, PLACE_FIELDS, ComparedPairs
+from claimsift.links.parties.grades import Grade
+from claimsift.links.parties.matcher import FieldWeights, Matcher
+from claimsift.links.parties.vetoes import APART, cast_votes
+
+# A pair matches from this probability on. Below it, a pair is doubtful down to the second.
+MATCH_PROBABILITY = 0.5
+DOUBTFUL_PROBABILITY = 0.05
+# An address implies its postcode and town, and a move changes all three. So the strongest of
+# their weights for a match, and the strongest against, count in full, and the others by this share.
+_FURTHER_PLACE_SHARE = 0.25
+
+
+@dataclass(frozen=True)
+class PairScores:
+    """The scores of pairs of records, with one element for each pair in every array.
+
+    `log_odds` is the base-2 logarithm of the odds of a match. `is_supported` marks the pairs that
+    agree in more than a name, or than an address. `votes` has each veto's vote: see vetoes.py.
+    """
+
+    log_odds: np.ndarray
+    is_supported: np.ndarray
+    votes: dict[str, np.ndarray]
+
+    @property
+    def probability(self) -> np.ndarray:
+        """The probability of a match by the weights alone, before any veto."""
+        return np.asarray(1 / (1 + np.exp2(-np.clip(self.log_odds, -60, 60))))
+
+    @property
+    def is_vetoed(self) -> np.ndarray:
+        """Whether any veto keeps the pair apart."""
+        return np.asarray(np.logical_or.reduce([vote == APART for vote in self.votes.values()]))
+
+    @property
+    def is_match(self) -> np.ndarray:
+        """Whether the two records, seen alone, describe one party."""
+        return self.is_supported & ~self.is_vetoed & (self.probability >= MATCH_PROBABILITY)
+
+    @property
+    def is_plausible(self) -> np.ndarray:
+        """Whether the pair matches, or comes near enough for a person to review it."""
+        return self.is_supported & ~self.is_vetoed & (self.probability >= DOUBTFUL_PROBABILITY)
+
+
+def score_pairs(matcher: Matcher, pairs: ComparedPairs) -> PairScores:
+    """Score pairs whose fields have been graded."""
+    log_odds = np.float32(matcher.prior) + sum(field_weights(matcher, pairs).values())
+    if matcher.kind == "business":
+        # A business's name is chosen to be its own, so it is enough where no veto objects.
+        log_odds = np.where(
+            pairs.agree("name", worst=Grade.TYPO), np.maximum(log_odds, 1), log_odds
+        )
+    return PairScores(
+        np.asarray(log_odds), _are_supported(pairs), cast_votes(pairs, matcher.tolerances)
+    )
+
+
+def field_weights(matcher: Matcher, pairs: ComparedPairs) -> dict[str, np.ndarray]:
+    """Return what each field adds to each pair's log odds."""
+    weights = {field: _weigh(field, matcher.weights[field], pairs) for field in pairs.grades}
+    places = np.stack([weights[field] for field in PLACE_FIELDS])
+    position = np.arange(len(PLACE_FIELDS))[:, np.newaxis]
+    is_strongest = np.where(
+        places > 0, position == places.argmax(axis=0), position == places.argmin(axis=0)
+    )
+    places[~is_strongest] *= _FURTHER_PLACE_SHARE
+    return weights | dict(zip(PLACE_FIELDS, places, strict=True))
+
+
+def _weigh(field: str, weights: FieldWeights, pairs: ComparedPairs) -> np.ndarray:
+    """Return one field's weight for each pair: that of its grade, or less for a common value."""
+    grades = pairs.grades[field]
+    result = np.asarray(weights.by_grade, np.float32)[grades]
+    agreeing = np.flatnonzero(grades < Grade.DIFFERENT)
+    if not len(agreeing) or not len(weights.common_hashes):
+        return result
+    # Of several phones, the commonest counts, since the grade does not say which one agreed.
+    limits = np.minimum.reduce(
+        [weights.limits(values.hashes) for values in pairs.table.values_of(field)]
+    )
+    right_limits = limits[pairs.right[agreeing]]
+    if field in ("given_name", "surname"):
+        # The right record's word for this field is its other word where the names are swapped.
+        right_limits[pairs.is_swapped[agreeing]] = np.inf
+    lowest = np.minimum(limits[pairs.left[agreeing]], right_limits)
+    result[agreeing] = np.minimum(result[agreeing], lowest)
+    return result
+
+
+def _are_supported(pairs: ComparedPairs) -> np.ndarray:
+    """Mark the pairs that agree in something of the party's own, and in something besides a name.
+
+    A business needs only its name.
+    """
+    has_same_id = pairs.agree("id", worst=Grade.SAME)
+    shares_home = pairs.agree("address", "postcode", "phone", "email")
+    if pairs.table.kind == "business":
+        is_alike = pairs.agree("name", worst=Grade.SIMILAR) & shares_home
+        return np.asarray(pairs.agree("name", worst=Grade.TYPO) | is_alike | has_same_id)
+    shares_name = pairs.agree("given_name", "surname", worst=Grade.SIMILAR)
+    shares_birth_date = pairs.agree("birth_date", worst=Grade.SIMILAR)
+    # Namesakes share a town too, so it counts only where nothing else speaks against the pair.
+    others = ("birth_date", "address", "postcode", *CONTACT_FIELDS)
+    shares_town = pairs.agree("town") & ~pairs.differ(*others)
+    shares_street = pairs.agree("address", worst=Grade.SIMILAR)
+    besides_name = shares_birth_date | shares_home | shares_town | shares_street
+    return np.asarray(
+        has_same_id | (shares_name & besides_name) | (shares_birth_date & shares_home)
+    )
