@@ -15,26 +15,8 @@ _NAME_OVERLAP = 70
 _SHORTEST_WITH_TYPO = 8
 _SHORTEST_WITH_SWAP = 4
 # These words are common enough in suppliers' names that a near spelling is surely a typing error.
-_TRADE_WORDS = frozenset(
-    [
-        "auto",
-        "autos",
-        "body",
-        "centre",
-        "clinic",
-        "garage",
-        "group",
-        "health",
-        "legal",
-        "medical",
-        "motor",
-        "motors",
-        "panel",
-        "repair",
-        "repairs",
-        "service",
-        "works",
-    ]
+_TRADE_WORD = re.compile(
+    "autos?|body|centre|clinic|garage|group|health|legal|medical|motors?|panel|repairs?|service"
 )
 # Numbers, Roman numerals and lone letters tell firms apart, as in Garage 12 and Garage B.
 _LABEL = re.compile(r"[0-9]+|\b(?:[a-z]|[ivx]{2,5})$")
