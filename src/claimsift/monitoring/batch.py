@@ -52,7 +52,8 @@ from claimsift.scoring.rules.fired import FiredRules
 from claimsift.scoring.rules.rule_file import load_rules
 from claimsift.scoring.rules.rulebook import rulebook_for_model
 
-# Scores this close are the same, as a spreadsheet may have rounded those of a worklist.
+# Scores that differ by at most this, in log-odds, count as equal. A spreadsheet may have rounded a
+# worklist's scores to one decimal.
 _SCORE_TOLERANCE = 0.06
 # Another model wrote the worklist if more than this share of its scores differ.
 _MAX_SHARE_OF_OTHER_SCORES = 0.2
@@ -60,18 +61,22 @@ _MAX_SHARE_OF_OTHER_SCORES = 0.2
 
 @dataclass(frozen=True)
 class MonitoredBatch:
-    """Later claims, with this model's assessment and what became of them.
+    """Later claims, with this model's assessment and their outcomes. Arrays have an entry a row.
 
-    `refer` is who was referred: as the worklist says, or else as this model would under any
-    `rules`. The assessment is the model's alone. `ruled` says that rules had a say in `refer`.
-    `from_other_model` marks a worklist that another model wrote. Unless `level_is_known`, an
-    unknown share of the frauds is still to be confirmed. `recorded` has each claim's final outcome,
-    or NaN if it has none, whether or not that outcome is a fair sample of anything. Where the fraud
-    rate collapses at the end, `before_collapse` marks the claims whose outcomes seem settled.
-
-    `checked` has the weights that undo the sampling of checks, and `picks` marks the checks that
-    were chosen for a reason. `protected` has the columns, such as sex, by which fairness is
-    measured.
+    Attributes:
+        assessment: The model's own scores and decisions, before any rules.
+        refer: Who was referred: as the worklist says, or else as this model and the `rules` would.
+        outcomes: The outcomes so far, with weights that allow for their age and for sampling.
+        recorded: The final outcome, 1 or 0, or NaN if there is none yet. These need not be a fair
+            sample.
+        checked: The inverse-probability weights that undo the sampling of checks.
+        picks: The checks that were chosen for a reason, and not at random.
+        protected: The columns, such as sex, by which fairness is measured.
+        from_other_model: Whether the file is a worklist that another model wrote.
+        level_is_known: Whether the share of frauds that is still to be confirmed can be estimated.
+        ruled: Whether rules had a say in `refer`.
+        before_collapse: If the fraud rate collapses in the newest claims, a mask of the earlier
+            claims whose outcomes seem settled. Otherwise None.
     """
 
     source: str
@@ -119,7 +124,11 @@ class MonitoredBatch:
         return bool(self.weight.any())
 
     def evidence(self, rows: np.ndarray) -> float:
-        """The number of settled, equally weighted outcomes that those at `rows` are worth."""
+        """Return the effective sample size of the outcomes at `rows`.
+
+        This is Kish's effective count for the sampling weights, times the outcomes' mean maturity,
+        since a young outcome is only part of an observation.
+        """
         weight = self.weight[rows]
         if not weight.any():
             return 0.0
@@ -128,11 +137,11 @@ class MonitoredBatch:
 
 
 def _level_is_known(model: FraudArtifact, record: OutcomeRecord, outcomes: Outcomes) -> bool:
-    """Whether it is known how many of the batch's frauds are still to be confirmed.
+    """Return whether the number of frauds that are still to be confirmed can be estimated.
 
-    A development that rests only on a collapse, or is incomplete, does not tell. With no
-    development, the number is unknown if frauds came late in training, unless this batch has dates
-    or is declared final.
+    With a development, it can if the development was given, or was fully measured from dates. With
+    none, it can unless frauds came late in training and this batch neither has dates nor is
+    declared final.
     """
     if maturing := outcomes.maturing:
         return maturing.assumed or not (maturing.basis == "collapse" or maturing.is_incomplete)
@@ -141,9 +150,11 @@ def _level_is_known(model: FraudArtifact, record: OutcomeRecord, outcomes: Outco
 
 
 def _came_sooner(outcomes: Outcomes, is_open: np.ndarray) -> bool:
-    """Whether the development foresees more frauds than there are open claims to hold them.
+    """Return whether the development predicts more frauds than the open claims could hold.
 
-    The team that checks these claims may be quicker than that of training.
+    That shows that these frauds were confirmed faster than those of training. The predicted total
+    is the confirmed frauds divided by the mean maturity. The most that is possible is the confirmed
+    frauds plus the claims that `is_open` marks.
     """
     used = outcomes.weight > 0
     frauds, settled = outcomes.outcome[used].sum(), outcomes.maturity[used].sum()

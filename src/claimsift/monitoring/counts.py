@@ -16,7 +16,11 @@ from claimsift.evaluation.ranking import typical_weight
 
 @dataclass(frozen=True)
 class Count:
-    """An estimated count, as uncertain as `cases` that each stand for `case_weight` claims."""
+    """An estimated number of claims, with the size of the sample behind it.
+
+    `value` is as uncertain as if it came from `cases` observations, each of which stands for
+    `case_weight` claims.
+    """
 
     value: float
     case_weight: float = 1.0
@@ -48,8 +52,9 @@ def by_outcome(
     typical = typical_weight(weight)
 
     def count(outcome_weight: np.ndarray) -> Count:
-        # One pseudo-case is added, so that an audit that finds none still has a range.
         """Estimate the claims with one outcome, from the weights of those that were checked."""
+        # The weight of a case is Σw² / Σw. One pseudo-case of typical weight is added to both sums,
+        # so that an audit that finds none still has a range.
         case_weight = (
             scale
             * (outcome_weight @ outcome_weight + typical**2)

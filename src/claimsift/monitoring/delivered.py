@@ -35,7 +35,8 @@ from claimsift.monitoring.picked import NEARLY_ALL
 from claimsift.monitoring.possible import Possible, possible_total
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
 
-# How far the percentile rank of a fraud that the audit missed may lie from that of the typical one.
+# For the AUC's range: a fraud that the audit just missed may have a percentile rank that differs by
+# this much from that of the average fraud.
 _UNSEEN_PLACEMENT = 0.4
 # The relative error presumed in the number of frauds that the development says are still to come.
 _DEVELOPMENT_ERROR = 0.12
@@ -43,11 +44,12 @@ _DEVELOPMENT_ERROR = 0.12
 
 @dataclass(frozen=True)
 class Delivered:
-    """What the referrals deliver once open cases close. A figure that cannot be known is None.
+    """What the referrals will have delivered once open cases close.
 
-    `checked` and `frauds_found` count the outcomes as recorded. A figure that is known exactly has
-    a range of no width. `frauds_at_capacity` is among the claims that the model ranks highest, in
-    the share that it was trained to refer.
+    A figure that cannot be known is None, and one that is known exactly has a range of no width.
+    `checked` and `frauds_found` are plain counts of the final outcomes and of the frauds among
+    them. `frauds_at_capacity` counts the frauds among the model's highest-ranked claims, taking the
+    share of claims that it was trained to refer.
     """
 
     claims: int
@@ -66,7 +68,10 @@ class Delivered:
 
 
 def _development_error(monitored: MonitoredBatch, rows: np.ndarray) -> float:
-    """Return the relative error in these claims' frauds from those still to be confirmed."""
+    """Return the relative standard error that unconfirmed frauds add to these claims' frauds.
+
+    It is `_DEVELOPMENT_ERROR` times the share of the frauds that is still to be confirmed.
+    """
     weight, maturity = monitored.weight[rows], monitored.outcomes.maturity[rows].clip(1e-12)
     if not weight.any():
         return 0.0
@@ -96,7 +101,8 @@ def frauds_among(
 ) -> Estimate | None:
     """Estimate the frauds among these claims from the checked ones. None if none was checked.
 
-    With `by_probability`, open referrals are not presumed to be like the closed ones.
+    With `by_probability`, each open referral is estimated from its own predicted probability.
+    Otherwise open referrals are presumed to have the fraud rate of the closed ones.
     """
     size = float(monitored.row_weight[rows].sum())
     if not monitored.weight[rows].any():
@@ -104,7 +110,8 @@ def frauds_among(
     share, evidence = fraud_share(monitored, rows), monitored.evidence(rows)
     if by_probability:
         share, evidence = with_open_referrals(monitored, rows, share)
-    # In units of share × (1 − share). It falls to 0 when every claim is checked.
+    # The sampling variance with the finite-population correction, in multiples of share × (1 −
+    # share). It falls to 0 when every claim is checked.
     variance = 1 / evidence - 1 / max(size, 1)
     if variance < 1e-9:
         return exactly(round(share * size, 6))
@@ -120,7 +127,7 @@ def _within(estimate: Estimate, possible: Possible) -> Estimate:
 
 
 def _size(monitored: MonitoredBatch, rows: np.ndarray) -> float:
-    """Return the number of claims that these rows stand for, which is at least their own."""
+    """Return the number of claims that these rows stand for, and at least the number in them."""
     size = max(monitored.row_weight[rows].sum(), monitored.outcomes.counted[rows].sum())
     return round(float(size), 6)
 

@@ -40,12 +40,13 @@ _SCORE_GAP = 0.1
 # The share of referrals must change by this factor, and by this gap.
 _REFERRAL_FACTOR = 1.3
 _REFERRAL_GAP = 0.005
-# A trend may gather speed, so it is allowed this multiple of its pace in training.
+# A trend may speed up, so it may move this many times as fast as in training before it is drift.
 _TREND_MARGIN = 1.5
 # A batch without a time is taken to lie this many training periods ahead.
 _UNKNOWN_DISTANCE = 1.0
 # A share that moves this far points to a broken export, or to a column that counts time.
 _HUGE_SHIFT = 0.5
+# The report shows at most this many of an input's bins.
 _BINS_SHOWN = 12
 # A one-class model has no forecast. Its referral share is trusted as if from this many claims.
 _ONE_CLASS_SAMPLE_SIZE = 1_000
@@ -156,7 +157,10 @@ def _training_periods_ahead(model: BaseArtifact, later: LaterInputs) -> float:
 
 
 def _allowed_moves(compared: _ComparedInput, movement: Movement, ahead: float) -> np.ndarray:
-    """Return how far each share may move without drift. A trend counts only in its direction."""
+    """Return how far each bin's share may move before it counts as drift.
+
+    That is its swing in training, plus the extrapolated trend if the share moved in that direction.
+    """
     trend = _TREND_MARGIN * movement.pace * ahead
     follows_trend = np.sign(compared.before.values - compared.now.values) == np.sign(trend)
     return movement.swing[:-1] + follows_trend * abs(trend)

@@ -33,7 +33,10 @@ def has_other_referrals(monitored: MonitoredBatch) -> bool:
 
 
 def referrals_have_forecast(monitored: MonitoredBatch) -> bool:
-    """Return whether the referrals are this model's best claims, at a capacity that is known."""
+    """Return whether the model's forecast applies to the referrals that were made.
+
+    It does if they are this model's highest-ranked claims, and their share of all claims is known.
+    """
     if monitored.from_other_model:
         return False
     is_unforeseen = monitored.ruled or monitored.checked.row_weight is None
@@ -41,7 +44,7 @@ def referrals_have_forecast(monitored: MonitoredBatch) -> bool:
 
 
 def precision_at(model: FraudArtifact, forecast: Forecast, share: float) -> FigureForecast:
-    """Return the forecast of the precision among this `share` of the claims, the best first."""
+    """Return the forecast of the precision among the highest-ranked `share` of the claims."""
     usual = forecast.outlooks["precision"]
     if not forecast.precisions:
         # A model file of format 1, the oldest, has only the backtest's curve for other capacities.

@@ -26,9 +26,10 @@ from claimsift.wording import setting
 
 # The share of runs in which chance alone may raise a gap, over all columns, groups and rates.
 _FALSE_WARNINGS = 0.01
-# The four-fifths rule.
+# A gap matters if the higher rate is this many times the lower: the four-fifths rule.
 _MATERIAL_RATIO = 1.25
-# Each rate's least gap that matters, and its wording. Harm to honest customers comes first.
+# For each rate: (the smallest gap that matters, its wording in a message). They are in order of
+# importance, with harm to honest customers first.
 _RATES = {
     "false_alarm_rate": (0.01, "honest claims are referred"),
     "referral_rate": (0.01, "claims are referred"),

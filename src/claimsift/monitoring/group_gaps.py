@@ -17,7 +17,10 @@ from claimsift.evaluation.ranges import (
 from claimsift.monitoring.counts import Rate
 from claimsift.wording import abbreviate_list
 
+# The chance that any gap in a report is wrongly called real. It is split among the gaps
+# (Bonferroni).
 _FALSE_GAPS = 0.05
+# The summary sentence names at most this many gaps.
 _MAX_NAMED = 3
 _RATE_NAMES = {
     "referral_rate": "referral rate",

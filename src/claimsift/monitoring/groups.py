@@ -9,6 +9,7 @@ import numpy as np
 from claimsift.reading.columns.column import Column
 from claimsift.scoring.reasons.value_names import format_value
 
+# A group is reported separately if it has this many claims and is among the 12 largest.
 MIN_IN_A_GROUP = 30
 _MAX_GROUPS = 12
 # A numeric column with more distinct values than this is cut into bands.

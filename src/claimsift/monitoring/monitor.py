@@ -41,6 +41,7 @@ from claimsift.scoring.history import with_history
 from claimsift.scoring.model_file.fraud_artifact import BaseArtifact, FraudArtifact
 from claimsift.scoring.pipeline.steps import read_cells
 
+# An overlap with the training period is reported if it covers this share of the claims.
 _NOTABLE_OVERLAP = 0.05
 _UNKNOWABLE = " The fraud that is missed, the recall and the AUC cannot be known."
 
@@ -57,7 +58,7 @@ def _is_training_file(model: BaseArtifact, source: Source) -> bool:
 def is_from_training(
     model: BaseArtifact, time: Column | None, rows: int, source: Source, last_day: bool = False
 ) -> np.ndarray:
-    """Mark those of the `rows` claims that are from the training period.
+    """Mark the claims that are from the training period. `rows` is the number of claims.
 
     Without a `time`, all are marked if the source is the training file itself, and otherwise none.
     The last day of one export is often the first of the next, so the last day of training counts

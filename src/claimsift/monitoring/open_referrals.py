@@ -15,8 +15,9 @@ from scipy.special import expit, logit
 
 from claimsift.monitoring.batch import MonitoredBatch
 
-# The presumed standard error in the slope of the true log-odds on the model's, which is ideally 1.
+# The standard deviation of the prior on the calibration slope, whose mean is 1.
 _SLOPE_ERROR = 0.3
+# Probabilities are kept this far from 0 and 1, so that their log-odds are finite.
 _LEAST_PROBABILITY = 1e-6
 
 
@@ -33,6 +34,9 @@ def _slope(
     """Estimate the slope of the true log-odds on the model's, and return it with its variance.
 
     This is one Newton step of a logistic regression, from a normal prior around 1.
+
+    The arrays have an entry for each claim, and `weight` sums to 1 over those with an outcome.
+    `share` is their fraud rate, and `evidence` their effective sample size.
     """
     shifted = _shifted(log_odds, weight, share)
     spread = weight * shifted * (1 - shifted)
@@ -51,25 +55,32 @@ def with_open_referrals(
 ) -> tuple[float, float]:
     """Return the share of frauds among `rows`, given the `share` among those with an outcome.
 
-    Also return the number of settled outcomes, drawn at random, that would be as informative. It is
-    smaller the more the open referrals differ from the closed ones.
+    Return (share, effective sample size). The size is smaller the more the open referrals differ
+    from the closed ones.
     """
     evidence, probability = monitored.evidence(rows), monitored.assessment.decisions.probability
     size, weight = monitored.row_weight[rows], monitored.weight[rows]
     if probability is None or not (evidence and size[monitored.refer[rows] & (weight == 0)].any()):
         return share, evidence
     weight = weight / monitored.outcomes.maturity[rows].clip(1e-12)
-    closed, every = weight / weight.sum(), size / size.sum()
+    closed_weight, all_weight = weight / weight.sum(), size / size.sum()
     log_odds = logit(probability[rows].clip(_LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY))
     # Outcomes that are all alike would need an infinite shift, so half an outcome is added.
     least = 0.5 / (evidence + 1)
-    seen = min(max(share, least), 1 - least)
-    slope, slope_variance = _slope(log_odds, closed, monitored.outcome[rows] == 1, seen, evidence)
-    shifted = _shifted(slope * log_odds, closed, seen)
-    overall, spread = float(every @ shifted), shifted * (1 - shifted)
+    observed_share = min(max(share, least), 1 - least)
+    slope, slope_variance = _slope(
+        log_odds, closed_weight, monitored.outcome[rows] == 1, observed_share, evidence
+    )
+    shifted = _shifted(slope * log_odds, closed_weight, observed_share)
+    overall, spread = float(all_weight @ shifted), shifted * (1 - shifted)
     # By the delta method, the error comes from the closed referrals' luck and from the slope.
-    of_luck = ((every @ spread) / (closed @ spread)) ** 2 * seen * (1 - seen) / evidence
-    distance = log_odds - np.average(log_odds, weights=closed * spread)
-    of_slope = slope_variance * (every @ (spread * distance)) ** 2
-    worth = float(overall * (1 - overall) / (of_luck + of_slope))
-    return overall if 0 < share < 1 else share, min(worth, evidence)
+    sampling_variance = (
+        ((all_weight @ spread) / (closed_weight @ spread)) ** 2
+        * observed_share
+        * (1 - observed_share)
+        / evidence
+    )
+    distance = log_odds - np.average(log_odds, weights=closed_weight * spread)
+    variance_from_slope = slope_variance * (all_weight @ (spread * distance)) ** 2
+    effective_size = float(overall * (1 - overall) / (sampling_variance + variance_from_slope))
+    return overall if 0 < share < 1 else share, min(effective_size, evidence)

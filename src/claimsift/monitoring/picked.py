@@ -26,7 +26,11 @@ _HINT = "Check every referral, and a random few of the other claims, marked audi
 
 @dataclass(frozen=True)
 class Picks:
-    """The claims that were `picked` for a reason, and whether outcomes speak for all referrals."""
+    """The checks that were chosen for a reason.
+
+    `picked` marks those claims. `speak_for_referrals` is False if some referrals are unchecked and
+    no check is a fair sample of them.
+    """
 
     picked: np.ndarray
     speak_for_referrals: bool = True

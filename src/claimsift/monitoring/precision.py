@@ -1,13 +1,13 @@
-"""Test the precision of a model's referrals against its forecast, in both directions.
+"""Test the precision of a model's referrals against its forecast.
 
-Failing and holding each need evidence. A model fails only below the forecast's bottom margin, and
-holds only if even a precision at the top margin has not halved.
+The forecast "fails" if the precision is significantly below the forecast's lower margin. It "holds"
+if the precision is near the forecast, and there are enough outcomes to rule out that it has halved.
+Otherwise it is too early to tell.
 
 A forecast's margins allow for bias in the backtest: `footroom` below its value, and `headroom`
-above. Its `doubt` is the variance that more claims do not reduce, in units of value × (1 − value),
-and `over` gives its range in so many claims. `monitored` is a batch of later claims, scored by the
-model and with weighted outcomes. Its outcomes are `representative` if they are a fair sample of all
-claims.
+above. `forecast.over(n)` gives its range for n claims. `monitored` is a batch of later claims,
+scored by the model and with weighted outcomes. These are `representative` if they are a fair sample
+of all claims.
 """
 
 import math
@@ -35,7 +35,7 @@ _FAILING_Z = 2.05
 _LEAST_LOSS = 0.1
 # A forecast does not hold if the precision is more than a third below it.
 _LEAST_SHARE_HELD = 2 / 3
-# In standard errors: a halving is ruled out at 97.5%, and a sound model shows that 9 times in 10.
+# The z-scores of the one-sided test that the precision has not halved: 97.5% confidence, 90% power.
 _HALVING_Z, _POWER_Z = 1.96, 1.28
 # The numbers of further outcomes that are tried for a verdict: up to 100,000, in steps of about 1%.
 _FURTHER_OUTCOMES = np.unique(np.geomspace(1, 100_000, 1_000).round()).astype(int).tolist()
@@ -74,9 +74,9 @@ class PrecisionTest:
 
     @property
     def _enough(self) -> float:
-        """The number of outcomes that a test needs to tell the top precision from its half.
+        """The sample size needed to tell the top precision from half of it.
 
-        With fewer, a failing model may look sound by luck.
+        This is the usual power formula for a test of one proportion.
         """
         top = max(self._top, 1e-3)
         halved, sound = (math.sqrt(share * (1 - share)) for share in (top / 2, top))
@@ -100,15 +100,16 @@ class PrecisionTest:
 
     @property
     def warns(self) -> bool:
-        """Whether it is low but does not fail, on more outcomes than a short run of bad luck."""
+        """Whether the precision is low but does not fail, and its range is below the forecast."""
         if self.fails or not self.is_low:
             return False
         return _range_seen(self.value, self.outcomes, Z90).high < self.forecast.value
 
     def after(self, further: int) -> "PrecisionTest":
-        """Return the test after `further` outcomes of the same precision, or else of the forecast.
+        """Return the test as it would be after `further` outcomes.
 
-        The open referrals close first. Further outcomes come with new claims, which narrow the
+        The precision is presumed to stay as it is, or to be as forecast if there is no outcome yet.
+        The open referrals close first. Any more outcomes come with new claims, which narrow the
         forecast's range.
         """
         closing = min(further, self.still_open)
@@ -162,7 +163,7 @@ def _highest_precision(monitored: MonitoredBatch, rows: np.ndarray, value: float
 
 
 def _evidence(monitored: MonitoredBatch, rows: np.ndarray) -> float:
-    """Return the number of settled, random outcomes that those at `rows` are worth."""
+    """Return the effective sample size of the outcomes at `rows`, or 0 if there are none."""
     if not monitored.weight[rows].any():
         return 0.0
     return with_open_referrals(monitored, rows, fraud_share(monitored, rows))[1]

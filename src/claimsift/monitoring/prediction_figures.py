@@ -13,6 +13,7 @@ import numpy as np
 from claimsift.evaluation.difference import Difference
 from claimsift.scoring.model_file.prediction_artifact import MetricForecast, PredictionTarget
 
+# The calibration table has at most 10 groups, each of at least 20 claims.
 _CALIBRATION_GROUPS = 10
 _MIN_IN_A_GROUP = 20
 # A few rounds measure a variance badly. This factor allows for that, as Student's t would.
@@ -102,7 +103,7 @@ class Judged:
 
     @property
     def sums(self) -> dict[str, tuple[np.ndarray, np.ndarray]]:
-        """Each claim's part in the numerator and the denominator of each figure."""
+        """For each figure, two arrays by claim. The figure is the ratio of their sums."""
         actual, ones = self.actual, np.ones(len(self))
         if self.kind.classes:
             right = self.predicted.argmax(axis=1) == actual

@@ -25,6 +25,7 @@ from claimsift.scoring.model_file.prediction_artifact import PredictionArtifact,
 from claimsift.scoring.pipeline.predicting import refuse_fraud_settings
 from claimsift.scoring.pipeline.steps import read_cells, score_batch, type_and_link
 
+# The forecast is tested only if this many claims are settled.
 _MIN_TO_JUDGE = 30
 # Several figures are watched, so each one's 90% range is widened by this factor for a warning.
 _MARGIN = 1.6

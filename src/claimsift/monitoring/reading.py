@@ -135,7 +135,7 @@ def outcome_record(
 def claim_rows(
     model: BaseArtifact, claims: TypedClaims, notices: list[Finding]
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return each row's claim as a number, and a mark on the one row that stands for each claim.
+    """Return (each row's claim number, a mask of the one row that stands for each claim).
 
     Rows are told apart by the model's identifying columns if the file has them all.
     """

@@ -39,7 +39,10 @@ _MAX_SEARCHED = 100_000  # Only this many of the latest claims are searched for 
 
 @dataclass(frozen=True)
 class SearchedClaims:
-    """The rows in which new rules are sought. `missed` marks those that the model passed over."""
+    """The claims in which new rules are sought, as `rows` of the table, with outcomes and weights.
+
+    `missed` marks those that the model would not refer, or is None if that is not known.
+    """
 
     rows: np.ndarray
     fraud: np.ndarray
@@ -91,9 +94,10 @@ def later_half(time: np.ndarray | None, claims: int) -> np.ndarray:
 
 @dataclass(frozen=True)
 class RulesOnTrial:
-    """Rules, with the `claims` that test them, which are at `rows` of the table that they ran on.
+    """Rules, and the claims with outcomes on which they are tested.
 
-    `features` has a row for each row of that table, and only the inputs that a new rule may test.
+    `claims` are at `rows` of the table that the rules were applied to. `features` has a row for
+    each row of that table, and only the inputs that a new rule may test.
     """
 
     applied: AppliedRules

@@ -9,14 +9,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import chi2, hypergeom
 
-# A share must move by the large gap, or by the small gap while also changing by the factor.
+# A move matters if it is 7 percentage points, or if it is 2 points and also a factor of 2.5.
 _LARGE_GAP = 0.07
 _SMALL_GAP = 0.02
 _FACTOR = 2.5
 # Pearson's test takes only categories with this many claims expected now, and seen in training.
 _MIN_EXPECTED = 10
 _MIN_IN_TRAINING = 30
-# The share of claims that small moves must add up to.
+# Many small moves matter if their total variation distance, net of sampling error, is this large.
 _MIN_TOTAL_SHIFT = 0.1
 
 

@@ -10,15 +10,16 @@ from claimsift.monitoring.groups import Groups
 from claimsift.scoring.inputs.features import Features
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
 
+# An input is reported if its Cramér's V is at least this. Only the strongest five are.
 _MIN_STRENGTH = 0.2
 _MAX_NAMED = 5
-# In standard errors: chance should name no column, however many there are.
+# The association must be this many standard errors, so that chance names no input even among many.
 _CRITICAL_Z = 5.0
 
 
 @dataclass(frozen=True)
 class StandIn:
-    """A proxy column. `strength` is bias-corrected Cramér's V: 1 where it tells the group."""
+    """A proxy input. `strength` is bias-corrected Cramér's V, from 0 (no link) to 1 (exact)."""
 
     column: str
     strength: float

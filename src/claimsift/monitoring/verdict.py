@@ -34,7 +34,7 @@ from claimsift.wording import Text, abbreviate_list, format_count, setting
 BELOW_FORECAST: Code = "below-forecast"
 # In standard errors, which gives a false alarm once in 200 batches.
 _CRITICAL_Z = 2.6
-# The smallest shortfall that matters, in points of AUC.
+# The smallest fall in the AUC that matters.
 _LEAST_AUC_LOSS = 0.02
 # In fewer claims than this, even a large drift would not show.
 _ENOUGH_CLAIMS = 100
@@ -140,9 +140,10 @@ def low_precision(monitored: MonitoredBatch, test: PrecisionTest | None) -> Iter
 def _below_range(
     model: FraudArtifact, monitored: MonitoredBatch, delivered: Delivered, wholly: bool
 ) -> list[str]:
-    """Name the figures below the forecast's range. If `wholly`, an estimate's range must be too.
+    """Name the figures that are below the forecast's range.
 
-    That does not apply where nearly all claims have a final outcome, so that the value is exact.
+    Normally a figure's central value is compared. If `wholly`, the top of its range is compared,
+    unless nearly all outcomes are final, so that the value is exact.
     """
     expected = expected_of(model, monitored, delivered.claims, delivered.referred.value) or {}
     is_exact = delivered.checked >= 0.9 * delivered.claims and monitored.outcomes.maturing is None
@@ -210,7 +211,7 @@ def low_two_periods_running(model: FraudArtifact, monitored: MonitoredBatch) -> 
 def _why_untested(
     model: FraudArtifact, monitored: MonitoredBatch, test: PrecisionTest | None, overlaps: bool
 ) -> Text:
-    """Say why no outcomes of these claims can vouch for the model, or return "" if they can."""
+    """Say why these claims cannot test the forecast, or return "" if they can."""
     if overlaps:
         return "The model was trained on claims of this period, which flatters it."
     if model.forecast is None:

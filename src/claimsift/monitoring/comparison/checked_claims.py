@@ -35,11 +35,15 @@ _ALIKE = 0.8
 
 @dataclass(frozen=True)
 class CheckedClaims:
-    """Whether the outcomes can judge the `rankings`, and the `swaps` at equal capacity.
+    """What the outcomes of the checked claims can fairly show about two models.
 
-    Unless `representative`, the rankings are judged only among claims like those checked.
-    `followed` is the model whose referrals decided what was checked. `picked_by_people` says
-    that people chose the checks, and that no audit makes up for it.
+    Attributes:
+        representative: Whether they are a fair sample of all claims. If not, any result holds only
+            among claims like those checked.
+        rankings: Whether the AUC and the average precision can be compared.
+        swaps: Whether the frauds caught at equal capacity can be compared.
+        followed: The model whose referrals decided what was checked, if one did.
+        picked_by_people: Whether people chose the checks, with no audit to make up for it.
     """
 
     representative: bool
@@ -50,6 +54,7 @@ class CheckedClaims:
     picked_by_people: bool = False
 
 
+# The result when the outcomes can show nothing.
 _NOTHING = CheckedClaims(representative=False, rankings=False, swaps=False)
 
 
@@ -98,7 +103,7 @@ def _one_sided(followed: Label | None, message: str, hint: Text) -> CheckedClaim
 
 
 def _referring_model(pair: Pair) -> Label | None:
-    """Return the model whose referrals the file lists, if just one of them fits."""
+    """Return the label of the model whose referrals the file lists, or None if that is unclear."""
     if pair.shared.checked.refer is None:
         fitting = [side for side in pair.sides if _only_its_referrals(side)]
     else:

@@ -44,6 +44,7 @@ from claimsift.progress import stage
 from claimsift.reading.sources.kinds import Source, source_name
 
 _FIGURES = ("auc", "average_precision", "frauds_caught", "saving")
+# The curve of frauds caught against capacity has this many equal steps.
 _CURVE_POINTS = 20
 # The curve reaches this share of the claims, or twice the capacity if that is more.
 _CURVE_REACH = 0.25

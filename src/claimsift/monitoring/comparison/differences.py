@@ -39,6 +39,7 @@ from claimsift.monitoring.comparison.referrals import Referrals
 from claimsift.monitoring.delivered import frauds_among
 from claimsift.monitoring.possible import Possible, possible_among
 
+# The confidence level of the ranges that are shown.
 _SHOWN_LEVEL = 0.9
 # The confidence levels at which a figure names a winner. A verdict rests on the AUC and on one
 # figure at capacity, so chance alone names a winner at most 5 + 2 times in 100.
@@ -47,16 +48,21 @@ _OTHER_LEVEL = 0.98
 # Among enough claims any gap is beyond chance, so it must also be large enough to matter.
 _LEAST_AUC_GAP = 0.005
 _LEAST_RELATIVE_GAP = 0.02
+# A range uses Student's t with at least this many degrees of freedom.
 _MIN_DEGREES_OF_FREEDOM = 3
 
 
 @dataclass(frozen=True)
 class PairedMetric:
-    """Each model's figure, and B's less A's with its 90% range.
+    """One figure, such as the AUC, for both models.
 
-    `better` is the model that leads by more than chance, and by enough to matter. `ahead` is the
-    one that leads at 90%. Both allow for chance in another period. So does the range, unless it is
-    about "these-claims", and then it holds only what their unknown outcomes allow.
+    Attributes:
+        difference: B minus A, with its 90% range.
+        better: The model that leads at the stricter confidence level, and by enough to matter.
+        ahead: The model that leads at 90% confidence. Either label is None if no model does.
+        range_about: "another-period" if the range allows for chance in a new period. "these-claims"
+            if it was cut to what the unknown outcomes of these claims allow. `better` and `ahead`
+            always allow for a new period.
     """
 
     a: float
@@ -83,7 +89,8 @@ def _paired_metric(
 ) -> PairedMetric:
     """Compare two figures. `range_at` gives the range of B minus A at any confidence level.
 
-    A model is better if it leads at `level`, and by `least_gap`, which is relative by default.
+    A model is better if it leads at the confidence `level`, and by at least `least_gap`. That gap
+    defaults to a small share of the larger figure.
     """
     if least_gap is None:
         least_gap = _LEAST_RELATIVE_GAP * max(abs(a), abs(b))
@@ -104,9 +111,11 @@ def _within_possible(figure: PairedMetric, only_a: Possible, only_b: Possible) -
 
 
 def _difference(gap: float, influence: np.ndarray, one_fraud: float) -> Difference:
-    """Return a gap that has few degrees of freedom if a few claims hold most of its variance.
+    """Return the `gap` with a variance from the claims' influences on it.
 
-    `one_fraud` is the influence of one more fraud, which the checks may have just missed.
+    If a few claims account for most of that variance, it gets few degrees of freedom, which widens
+    the range. `one_fraud` is the influence of one extra fraud, and is added in case the checks just
+    missed one.
     """
     degrees = max(effective_count(influence**2), _MIN_DEGREES_OF_FREEDOM)
     difference = Difference.from_influence(gap, influence, one_fraud**2)

@@ -16,9 +16,10 @@ import numpy as np
 from claimsift.evaluation.ranking import percentile_rank
 from claimsift.monitoring.comparison.reading import Pair, Side
 
-# The share of frauds that may lie anywhere in the ranking.
+# The frauds "end" at the rank below which only this share of them lies.
 _STRAY_SHARE = 0.02
-# The least share of frauds that must be expected below all the other frauds.
+# That end is suspect if the model expects this share of all frauds below it, and the chance of
+# finding none there is under `_P_VALUE`.
 _LEAST_SHARE_DUE = 0.2
 _P_VALUE = 0.001
 # Just past the referrals, this many frauds must be expected, and at most this share be found.

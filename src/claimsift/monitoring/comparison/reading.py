@@ -100,7 +100,7 @@ class Pair:
         return priority if fired is None else ruled_priority(priority, fired.ruling)
 
     def keep(self, rows: np.ndarray) -> "Pair":
-        """The pair with no weight on any claim but those that `rows` marks."""
+        """Return a copy in which only the claims that `rows` marks have any weight."""
         shared = self.shared
         outcomes = replace(
             shared.outcomes, weight=shared.weight * rows, row_weight=shared.row_weight * rows
@@ -153,10 +153,10 @@ def _readers(models: list[SavedModel], table: Table, request: MonitorOptions) ->
 
 
 def _knowledge(saved: SavedModel) -> tuple[int, float, str]:
-    """Return a sort key by which the model that is best placed to read the outcomes is greatest.
+    """Return a sort key that is greatest for the model best placed to read the outcomes.
 
-    The key is how many things it knows about outcomes and their timing, then the end of its
-    training period, and then its checksum to break a tie.
+    The key is (number of outcome settings that the model has, end of its training period,
+    checksum). The checksum only breaks ties.
     """
     roles, labels, span = saved.model.roles, saved.model.labels, saved.model.past.span
     timing = labels and (labels.development or labels.delay)

@@ -18,6 +18,7 @@ from claimsift.scoring.ranking import Ranking
 from claimsift.scoring.rules.fired import CLEAR
 from claimsift.scoring.worklist.ruled_capacity import crowding_notices
 
+# The share of claims to refer if neither the user, the file nor a model gives one.
 _SHARE_WITHOUT_A_PLAN = 0.1
 
 

@@ -18,7 +18,7 @@ from claimsift.monitoring.delivered import delivered_by
 MIN_FRAUDS = 10
 # Leaving out this share of the claims raises a warning.
 _NOTABLE_SHARE = 0.05
-# How far the whole range of an AUC may lie above its forecast's before that needs explaining.
+# An AUC is suspiciously high if its whole range lies more than this above the forecast's range.
 _PLAUSIBLE_GAIN = 0.02
 _HINT = "Compare them on claims that came in after both were trained."
 _UNTIMED = Finding(
@@ -32,7 +32,11 @@ _UNTIMED = Finding(
 
 @dataclass(frozen=True)
 class SeenClaims:
-    """`pair` has the claims to compare on. A `flattered` model may have seen some of those."""
+    """The result of leaving out claims from the models' training periods.
+
+    `pair` has the claims to compare on. `flattered` names each model that may still have been
+    trained on some of them, and so may look better than it is.
+    """
 
     pair: Pair
     flattered: tuple[Label, ...]

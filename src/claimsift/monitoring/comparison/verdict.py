@@ -77,7 +77,10 @@ def _rank_alike(pair: Pair) -> bool:
 def _obstacle(
     seen: SeenClaims, checked: CheckedClaims, has_figures: bool
 ) -> ComparisonVerdict | None:
-    """Return a verdict without a winner if no gap could name one, and otherwise None."""
+    """Return a verdict without a winner if the claims cannot decide, and otherwise None.
+
+    `has_figures` says whether any deciding figure could be measured.
+    """
     pair = seen.pair
     if pair.sides[0].saved.sha256 == pair.sides[1].saved.sha256:
         return ComparisonVerdict(

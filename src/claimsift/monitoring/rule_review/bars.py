@@ -1,4 +1,4 @@
-"""Set the "bars" that a rule's claims must clear to be worth investigating.
+"""Set the benchmarks ("bars") that a rule's claims must beat to be worth investigating.
 
 A bar is a gain per check, in money or in frauds. "random" is a little more than picking at random
 brings, "review-cost" is the cost of a check, and "borderline" is what the model's claims at the
@@ -21,7 +21,7 @@ from claimsift.scoring.model_file.policy import Policy
 
 BarKind = Literal["random", "review-cost", "borderline"]
 
-# The model's borderline claims are ranked within this share of the capacity from its edge.
+# The model's borderline claims are those ranked between 75% and 125% of the capacity.
 _BORDER = 0.25
 # A red flag should do at least this much better than picking at random.
 LEAST_LIFT = 1.25
@@ -29,7 +29,10 @@ LEAST_LIFT = 1.25
 
 @dataclass(frozen=True)
 class ReviewCapacity:
-    """The `share` of claims that is checked. Unless it `binds`, a referral displaces no other."""
+    """The `share` of claims that is checked.
+
+    `binds` is True if the capacity is full, so that each referral by a rule displaces another.
+    """
 
     share: float
     binds: bool

@@ -32,11 +32,14 @@ class Catch:
 
 @dataclass(frozen=True)
 class StrategyComparison:
-    """What each of the strategies in `ways` catches in `referred` claims.
+    """What each strategy catches when it refers the same number of claims, `referred`.
 
-    `model_over_rules` and `both_over_model` are paired differences in the `measure`.
-    `rules_unaided` is the catch of the claims that rules refer, however many, and `model_alike`
-    that of as many of the model's highest-ranked claims.
+    Attributes:
+        measure: The unit of the two differences: frauds caught, or money saved.
+        model_over_rules, both_over_model: The lead of the first strategy over the second.
+        rules_unaided: The catch of all the claims that rules refer, whatever the capacity.
+        model_alike: The catch of the same number of the model's highest-ranked claims. This and
+            `rules_unaided` are None if the outcomes cannot show them.
     """
 
     referred: float
@@ -67,9 +70,9 @@ def _priority_by_both(claims: JudgedClaims, fired: FiredRules) -> np.ndarray:
 def compare_ways(
     claims: JudgedClaims, fired: FiredRules, share: float
 ) -> StrategyComparison | None:
-    """Compare the strategies when each refers this `share`, or return None if outcomes cannot.
+    """Compare the strategies when each refers this `share` of the claims.
 
-    Tied claims count at their expected value.
+    Return None if the outcomes cannot measure all three. Tied claims count at their expected value.
     """
     # No strategy may reach a cleared claim, so all have only as many places as that leaves.
     share = min(share, float(claims.size @ (fired.ruling != CLEAR)) / claims.total)

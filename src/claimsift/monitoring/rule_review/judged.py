@@ -24,13 +24,16 @@ _NEARLY_ALL = 0.9
 
 @dataclass(frozen=True)
 class JudgedClaims:
-    """Claims that the model had not seen, each standing for `size` claims, which is above 0.
+    """Claims that the model was not trained on, with their outcomes. Arrays have an entry a row.
 
-    `priority` is the model's order of referral. `weight` is the number of claims that an outcome
-    stands for, or 0 if it is unknown, and `maturity` is the factor in it that allows for frauds
-    still to be confirmed. `stratum` is true or false, and claims with the same value were as likely
-    to be checked. Outcomes that are not `representative` speak only for the claims that have them.
-    Claims are not `complete` if those that were not referred have been deleted.
+    Attributes:
+        priority: The figure by which the model ranks claims for referral.
+        weight: The number of claims that the row's outcome stands for, or 0 if it is unknown.
+        maturity: The factor in that weight which allows for frauds still to be confirmed.
+        size: The number of claims that the row itself stands for, which is above 0.
+        stratum: True or False. Claims with the same value were equally likely to be checked.
+        representative: Whether the outcomes are a fair sample of all claims.
+        complete: False if the claims that were not referred have been deleted from the file.
     """
 
     priority: np.ndarray
@@ -104,10 +107,12 @@ class SelectedClaims:
 
     @cached_property
     def _outcome_shares(self) -> tuple[np.ndarray, np.ndarray, float]:
-        """The rows whose outcomes count, each one's share, and the share that is only presumed.
+        """The outcomes that represent the selection, as (rows, shares, presumed).
 
-        Each stratum counts by its number of claims. Where an audit drew none of a stratum's, they
-        are presumed to be like the rest of that stratum.
+        `rows` are claims with an outcome, and `shares` their weights, which sum to 1. Each stratum
+        counts by its number of selected claims. If none of those was checked, the outcomes of the
+        whole stratum stand in for them. `presumed` is the share of the selection for which that was
+        done.
         """
         claims = self.claims
         rows, shares = [], []
@@ -135,7 +140,11 @@ class SelectedClaims:
         return 1 / variance if variance else 0.0
 
     def _mean(self, by_stake: bool, z: float) -> Estimate | None:
-        """Estimate the frauds per claim, or with `by_stake` what they bring per claim."""
+        """Estimate the frauds per selected claim or, if `by_stake`, the money that they bring.
+
+        The range is Wilson's, at `z` standard errors. Return None if no selected claim has an
+        outcome.
+        """
         if not self.claims.weight[self.rows].any():
             return None
         rows, share, _ = self._outcome_shares

@@ -25,12 +25,17 @@ RuleVerdict = Literal[
 
 # The chance that luck alone condemns any sound rule of a file.
 _FALSE_VERDICT = 0.05
+# A verdict on a rule needs an effective sample of this many outcomes.
 _MIN_OUTCOMES = 10
 
 
 @dataclass(frozen=True)
 class Shortfall:
-    """Why a rule does not pay: the `gain` from a check of one of its `claims`, against a bar's."""
+    """Why a rule does not pay.
+
+    Checking one of its claims brings `gain`, against `gain_at_bar` for the benchmark `bar`.
+    `claims` is the number of claims that the rule decides.
+    """
 
     bar: BarKind
     gain: float
@@ -40,13 +45,17 @@ class Shortfall:
 
 @dataclass(frozen=True)
 class RuleRecord:
-    """One rule's results.
+    """One rule's results. An estimate is None if the outcomes cannot show it.
 
-    `fired` is the number of claims that it fired for, and `share` their share of all. A clear rule
-    is `right` about an honest claim, and any other rule about a fraud. `frauds_alone` are the
-    frauds that no other rule of its action, nor any refer rule, fired for. `frauds_only` are those
-    of them that the model would not refer at capacity or, for a clear rule, that it would refer.
-    `checked` is the number of its claims that have an outcome.
+    Attributes:
+        fired, share: The number of claims that the rule fired for, and their share of all claims.
+        checked: The number of those that have an outcome.
+        right: The share of them that is fraud or, for a clear rule, honest.
+        frauds: The number of frauds among them.
+        frauds_alone: The frauds for which no refer rule, and no other rule of this action, fired.
+        frauds_only: Those of `frauds_alone` that the model would not refer or, for a clear rule,
+            that it would refer.
+        shortfall: The reason, if the verdict is "does-not-pay".
     """
 
     name: str

@@ -16,6 +16,7 @@ from claimsift.scoring.inputs.features import Features, Input
 
 # The limits of a numeric term are tried near these quantiles.
 _QUANTILES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99)
+# A rule has at most 3 terms, and the search keeps the 10 best rules of each length.
 _MAX_TERMS = 3
 _BEAM_WIDTH = 10
 # A rule must cover at least this many claims, and at most this share of them all.
@@ -47,7 +48,9 @@ class Term:
 class _Ladder:
     """All terms of one input and one test, arranged so that one pass counts them all.
 
-    A claim's `step` is its category's level, or the number of ever stricter limits that it meets.
+    `step` has a number for each claim. For a category it is the claim's level, and `terms` has one
+    term for each level. For a number, `terms` runs from the loosest limit to the strictest, and
+    `step` is how many of them the claim meets.
     """
 
     terms: list[Term]
@@ -95,7 +98,11 @@ def _chance_evidence(ladders: Sequence[_Ladder]) -> float:
 
 
 def _round_limits(values: np.ndarray) -> np.ndarray:
-    """Return limits that people would write, to two digits of the limit or the input's spread."""
+    """Return the quantiles of `values`, rounded to limits that a person would write.
+
+    Each is rounded to two significant digits of itself, or of the spread of the limits if that is
+    smaller.
+    """
     limits = np.unique(np.quantile(values, _QUANTILES, method="nearest"))
     spread = float(np.ptp(limits)) or 1.0
     sizes = (min(abs(limit) or spread, spread) for limit in limits)

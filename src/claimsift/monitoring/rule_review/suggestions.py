@@ -27,16 +27,17 @@ _DRAFTS_FROM_A_SEARCH = 4
 _MAX_SUGGESTED = 3
 # The chance of any suggestion where outcomes have nothing to do with the columns.
 _FALSE_SUGGESTION = 0.01
-# Two rules are much the same if they share this much of their claims.
+# Two rules count as the same if the Jaccard index of their claims is at least this.
 _SAME_CLAIMS = 0.7
 
 
 @dataclass(frozen=True)
 class Suggestion:
-    """A rule's text, and its record on claims that did not suggest it.
+    """A new rule as TOML, with its results on claims that the search did not see.
 
-    `frauds_new` are those that no `refer` rule of the file finds, and `frauds_only` those of them
-    that the model misses too.
+    `fired` is the number of those claims that it fires for, and `hit_rate` their fraud rate.
+    `frauds_new` counts its frauds that no `refer` rule of the file finds, and `frauds_only` those
+    of them that the model misses too.
     """
 
     name: str
