@@ -18,6 +18,7 @@ from claimsift.reading.columns.column import Column, Columns
 from claimsift.reading.parsing.checkers import Checker, checker_named
 from claimsift.wording import Text, setting
 
+# A marker repeats the user's own record if this share of the claims that it marks is checked there.
 _NEARLY_ALL = 0.95
 
 

@@ -1,4 +1,4 @@
-"""Typed claims with their roles, outcomes and weights."""
+"""The `Dataset`: a table of claims after its columns have been parsed, checked and given roles."""
 
 from dataclasses import dataclass, field, replace
 
@@ -22,24 +22,29 @@ from claimsift.scoring.model_file.fraud_artifact import OutcomeLabels, Roles
 class Dataset:
     """The rows of a claims table that pass its filters, ready for learning.
 
-    `source` names the file in messages. `types` says how each column was read, and `derived` how
-    others were computed from them. `labels` has the outcome column's name and its words for fraud
-    and honest. `roles` names the columns with a special use, such as the time or the amount, and
-    `time_source` is the file's column that the time comes from. `findings` are the warnings and
-    notes for the user.
-
-    `features` has the model's inputs, and `left_out` says why each other column is not among them.
-    `kept` names the columns that the user asked to use even if they look unfit. `scope` says which
-    claims were investigated, and is None if the outcomes speak for all claims.
-
-    `linking` describes the columns, such as a phone number, whose shared values tie claims
-    together. `history_rows` has each row's position in its history of claims, or −1 if the row has
-    no time. Until the models in `texts` are fitted, a text's input only numbers its different
-    texts. `cells` has the file's raw text, if the insurer's rules need it.
-    `plain_features` has, under "link" and "text", the inputs that those columns would give if they
-    were not named as links or texts.
-
-    A `target` is an amount or a class. Such a dataset has no `labels` and no known `outcomes`.
+    Attributes:
+        source: The file's name in messages.
+        columns, types: The parsed columns, and how each was read.
+        derived: How further columns were computed from those.
+        labels: The fraud outcome's column and its words for fraud and honest, or None without one.
+        outcomes: Each row's fraud outcome and weights.
+        roles: The columns with a special use, such as the time or the amount.
+        time_source: The file's column that the time comes from.
+        kept: The columns that the user asked to use even if they look unfit.
+        left_out: For each column that is not an input, the reason.
+        features: The model's inputs.
+        scope: Which claims were investigated, or None if the outcomes speak for all claims.
+        findings: The warnings and notes for the user.
+        linking: The links: columns, such as a phone number, whose shared values tie claims
+            together.
+        history_rows: Each row's position in `linking.history`, or −1 if the row has no time.
+        texts: The fitted models of free text. Until they are fitted, a text's input in `features`
+            is a placeholder.
+        cells: The file's raw text, if the insurer's rules need it.
+        target: The amounts or classes to predict. Such a dataset has no `labels` or known outcomes.
+        plain_features: Under "link" and "text", the inputs that those columns would give if they
+            were read as ordinary columns. The backtest measures against them what links and texts
+            add.
     """
 
     source: str

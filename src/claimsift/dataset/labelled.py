@@ -14,11 +14,15 @@ from claimsift.reading.columns.periods import time_values
 
 @dataclass(frozen=True)
 class LabelledClaims:
-    """The claims that have an outcome, with their `rows` in the dataset.
+    """The claims that have an outcome. Each array has one entry for a claim.
 
-    `content` is a hash of each claim's inputs. `maturity` is the factor in the sample's weights
-    that allows for frauds still to be confirmed, and `maturing` says how quickly they are
-    confirmed.
+    Attributes:
+        sample: Their inputs, outcomes, weights and times.
+        rows: Their rows in the dataset.
+        content: A hash of each claim's inputs.
+        maturity: The factor in each weight that allows for frauds still to be confirmed. It is 1
+            for a final outcome, and less for a young claim that looks honest so far.
+        maturing: How quickly frauds are confirmed, or None if all outcomes are final.
     """
 
     sample: Sample

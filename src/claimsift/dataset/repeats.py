@@ -16,15 +16,21 @@ from claimsift.reading.parsing.name_words import has_word, name_words
 
 # An id column has at least 30 distinct values, with at most 50 rows for each on average.
 _MIN_CLAIMS, _MAX_ROWS_PER_CLAIM = 30, 50
-# Rows agree if 90% do. A key is confirmed if half of the other columns agree within its rows, and
-# if the outcomes agree in at least 3 of its frauds.
-_MOSTLY, _MIN_REPEATED_SHARE, _MIN_FRAUDS = 0.9, 0.5, 3
+# A column is constant within claims if this share of the repeated rows agrees with the first row.
+_MOSTLY = 0.9
+# A key is confirmed if this share of the other columns is constant within its rows.
+_MIN_REPEATED_SHARE = 0.5
+# To show that outcomes agree within a key, this many frauds must have several rows.
+_MIN_FRAUDS = 3
 _CLAIM = r"claim|case|sinistr.|siniestro|schaden.*|dossier"
 _ID = r"id|ref|reference|key|number|no|nr|num|nbr"
 
 
 def content_keys(columns: Iterable[np.ndarray], rows: int) -> np.ndarray:
-    """Hash each row's values, ignoring the last digits, which file formats round."""
+    """Return a 64-bit hash of each row's values in the `columns`. `rows` is the number of rows.
+
+    Values are hashed in single precision, since file formats round the last digits differently.
+    """
     keys = np.zeros(rows, np.uint64)
     for values in columns:
         # An unlikely number stands for NaN, whose bits vary. Adding 0 turns −0.0 into 0.0.

@@ -31,9 +31,9 @@ _EXCLUDING_ROLES: tuple[Role, ...] = get_args(Role)
 class Assignment:
     """The roles of a table's columns, and the reasons for leaving some out.
 
-    `kept` names the columns that the user asked to use even if they look unfit. `derived` ends with
-    the time, if that is put together from columns such as a year and a month. `time_source` is the
-    file's column that gives the time, or in that case the column of the year.
+    `kept` names the columns that the user asked to use even if they look unfit. `time_source` is
+    the file's column that gives the time. If the time is built from parts, such as a year and a
+    month, it is the last of the `derived` columns, and `time_source` is the column of the year.
     """
 
     roles: Roles

@@ -47,6 +47,9 @@ def subsample_rows(fraud: np.ndarray, max_rows: int, seed: int) -> tuple[np.ndar
     """Draw at most `max_rows` rows, and return them in order with a factor for their weights.
 
     Frauds carry most of the information, so honest claims are thinned first.
+
+    The result is (positions, factors). A factor is the number of rows of its class that a drawn row
+    stands for. Frauds keep at least a third of the places, if there are that many.
     """
     frauds = int(fraud.sum())
     kept_frauds = min(frauds, max(max_rows // 3, max_rows - (len(fraud) - frauds)))

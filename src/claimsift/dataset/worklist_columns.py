@@ -10,6 +10,8 @@ from claimsift.dataset.checks.column_facts import KEEP_IF_EARLY
 from claimsift.findings import Finding
 from claimsift.reading.columns.column import Columns
 
+# A column belongs to the chosen claims if it is blank for 98% of the others, of which there must be
+# at least 20.
 _NEARLY_ALL = 0.98
 _MIN_OTHERS = 20
 

@@ -12,14 +12,14 @@ from claimsift.dataset.checks.column_facts import describe_cells
 from claimsift.findings import Finding
 from claimsift.reading.columns.column import Column
 
-# Real amounts thin out by degrees, while odd ones lie beyond a gap, which is the ratio of one size
-# to the next smaller. Each pair is a gap, and the largest share of the amounts that may lie beyond
-# it.
+# Real amounts thin out gradually, while errors lie beyond a gap. A gap is the ratio of one size to
+# the next smaller. Each pair is (least gap, largest share of the amounts that may lie beyond it).
 _GAPS_BY_SHARE = ((15, 0.005), (1_000, 0.3))
 # A smaller gap is enough if the largest amount is all nines, as placeholders are.
 _GAP_TO_NINES = 1.5
 # This many amounts may lie beyond a gap, however small the file is.
 _ALWAYS_FEW = 3
+# A column with fewer nonzero amounts than this is not checked.
 _MIN_TO_JUDGE = 30
 
 

@@ -18,6 +18,7 @@ from claimsift.reading.parsing.name_words import has_word
 from claimsift.reading.parsing.yes_no import yes_or_no
 
 _DAYS_IN_HALF_A_YEAR = 365.25 / 2
+# A term is regular if it is within this many days of a whole number of half-years.
 _TOLERANCE_DAYS = 3
 _STATUS_WORDS = f"{ENDED_WORDS}|(?:in)?active|(?:in)?force"
 _ENDED_STATES = (
@@ -51,7 +52,11 @@ def ended_rows(column: Column, same_table: Sequence[Column]) -> np.ndarray | Non
 
 
 def _ended_early(end: Column, same_table: Sequence[Column]) -> np.ndarray | None:
-    """Mark the rows whose term is irregular, if most terms are a whole number of half-years."""
+    """Mark the rows whose cover was cut short, or return None if the dates cannot tell.
+
+    If most terms are a whole number of half-years, the others were cut short. If most rows have no
+    `end` date, those with one were.
+    """
     for start in same_table:
         if start.kind != "date" or start is end or not starts_cover(start.name):
             continue

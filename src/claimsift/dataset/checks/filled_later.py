@@ -19,16 +19,24 @@ from claimsift.reading.columns.target import NOT_YET_KNOWN
 from claimsift.reading.parsing.name_words import has_word, name_words
 from claimsift.reading.parsing.readings import missing_tag
 
+# Names such as "casestatus", which are matched in lower case and without separators.
 _HANDLING_RESULT = re.compile(
     r"(?:case|claim|file|settlement|investigation|review|siu|final)"
     r"(?:status|outcome|result|decision|disposition|verdict)"
     # A new claim lacks these even in a book whose frauds are also found by other means.
     r"|(?:was|is)?(?:investigated|siu(?:reviewed|referred|referral)|referredtosiu)(?:flag|ind)?"
 )
+# The "newest claims" are tried as each of these shares of all claims.
 _NEWEST_SHARES = (0.005, 0.02, 0.1)
-_MIN_NEWEST, _MIN_EXPECTED, _OLDER_BLOCKS = 30, 20, 8
+# They must be at least 30 claims, among which at least 20 values are expected.
+_MIN_NEWEST, _MIN_EXPECTED = 30, 20
+# The older claims are cut into this many blocks of time.
+_OLDER_BLOCKS = 8
+# A number with more distinct values than this is taken for an amount, in which 0 means no value.
 _FEW_VALUES = 12
-_ALMOST_A_YEAR, _SIGNIFICANCE = 300, 0.001
+# A file must span this many days to show that a column is seasonal.
+_ALMOST_A_YEAR = 300
+_SIGNIFICANCE = 0.001
 
 
 def _has_value(facts: ColumnFacts) -> np.ndarray:

@@ -15,6 +15,7 @@ from claimsift.findings import Finding
 from claimsift.reading.columns.column import Column
 from claimsift.reading.parsing.name_words import has_word, name_words
 
+# These regular expressions are matched against the words of a column's name.
 DECISION_WORDS = (
     r"outcome\w*|decision\w*|decided?|verdict|confirmed|confirmation|entscheid\w*|décision|esito"
 )
@@ -41,7 +42,12 @@ _WHOLE_NAMES = re.compile(
     r"|(?:claim|case)duration(?:days)?|(?:days|time)to(?:pay|payment|payout)"
     r"|(?:final|ultimate)(?:paid|payout|payment|incurred|cost|amount)(?:amount)?"
 )
-_MIN_CLAIMS, _SPIKE, _WEEK = 20, 5, 7
+# A test needs this many claims with both dates or values.
+_MIN_CLAIMS = 20
+# A day is a spike if this many times as many durations end on it as on a day of the week before.
+_SPIKE = 5
+_WEEK = 7
+# Two columns are the same duration, in any units, if their correlation is above this.
 _SAME_DURATION = 0.98
 
 
@@ -124,7 +130,7 @@ def _counts_until_the_export(days: np.ndarray, time: np.ndarray) -> bool:
 
 
 def _is_same_duration(values: np.ndarray, days: np.ndarray) -> bool:
-    """Test whether the values are these days in any unit."""
+    """Test whether `values` measure the same durations as `days`, perhaps in another unit."""
     both = ~np.isnan(values + days)
     if both.sum() < _MIN_CLAIMS or not np.ptp(values[both]) or not np.ptp(days[both]):
         return False

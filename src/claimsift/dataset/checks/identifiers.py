@@ -17,8 +17,10 @@ from claimsift.reading.parsing.code_names import names_a_quantity, names_codes
 from claimsift.reading.parsing.name_words import has_word, name_words
 from claimsift.scoring.inputs.features import MIN_CLAIMS_PER_LEVEL
 
+# Words that mark a name as an identifier's: anywhere in it, and (`_NUMBERED`) at its end.
 _ID = r"id|ref|reference|key|uuid|vin"
 _NUMBERED = ("number", "no", "nr", "num", "nbr")
+# A column needs this many values before it can be called an identifier.
 _MIN_TO_JUDGE = 30
 
 
@@ -45,7 +47,10 @@ def _max_rank_correlation(time: np.ndarray) -> float:
 
 
 def _never_repeats_by_design(facts: ColumnFacts) -> bool:
-    """Return whether values repeat far less often than measurements would by chance."""
+    """Return whether values repeat far less often than measurements would by chance.
+
+    That is so if at least 12 repeats are expected by chance, and at most 2% of those occur.
+    """
     low, high = np.quantile(facts.known, [0.25, 0.75])
     # As in the birthday problem: the expected equal pairs among the middle half of the values.
     chance_repeats = min((len(facts.known) / 2) ** 2 / (2 * (high - low + 1)), len(facts.known))

@@ -12,10 +12,14 @@ from claimsift.evaluation.probability import logit, loss_explained
 from claimsift.evaluation.ranking import auc
 from claimsift.findings import Finding
 
+# A column leaks if it alone removes this share of the log loss.
 _MAX_LOSS_EXPLAINED = 0.6
+# The check needs this many frauds, and as many honest claims.
 _MIN_FRAUDS = 10
 # A bin is pure if this share of its claims are frauds.
 _PURE = 0.97
+# A column also leaks if its pure bins hold this share of all frauds, and their odds of fraud are
+# this many times those of the other bins.
 _MIN_PURE_FRAUD_SHARE = 0.2
 _MIN_PURE_ODDS_RATIO = 150
 

@@ -22,8 +22,10 @@ from claimsift.reading.columns.column import Column
 from claimsift.reading.parsing.name_words import has_word
 from claimsift.wording import setting
 
-# A few dates are mistyped or forgotten in any real file.
+# Real files have a few wrong dates. So 1% of outcome dates may precede their claim, and only 95% of
+# frauds need one.
 _MAX_EARLY, _LEAST_DATED_FRAUDS = 0.01, 0.95
+# The "newest claims" are tried as each of these shares of all claims.
 _NEWEST_SHARES = (0.005, 0.02, 0.1)
 _SIGNIFICANCE = 0.001
 

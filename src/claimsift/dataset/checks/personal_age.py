@@ -1,4 +1,7 @@
-"""Tell a person's age or birth date from the age of a vehicle, a policy or a building."""
+"""Tell a person's age or birth date from the age of a vehicle, a policy or a building.
+
+The patterns are regular expressions for the words of a column's name, in several languages.
+"""
 
 import re
 

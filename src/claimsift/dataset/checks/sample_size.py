@@ -14,8 +14,10 @@ from claimsift.findings import Finding
 from claimsift.scoring.model_file.fraud_artifact import OutcomeLabels
 from claimsift.wording import Text, setting
 
+# Training needs 10 frauds, and warns if there are under 100. The same holds for honest claims.
 MIN_FRAUDS = 10
 _COMFORTABLE_FRAUDS = 100
+# The fewest claims for a one-class model.
 _MIN_FOR_A_PROFILE = 20
 _A_PROFILE = setting("model", "profile-one-class")
 _MORE_FRAUDS = "more history, or leave out " + setting("target") + " and pass " + _A_PROFILE + "."

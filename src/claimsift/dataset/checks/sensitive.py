@@ -23,7 +23,9 @@ SENSITIVE: Code = "sensitive-column"
 _INITIALS = ({"m", "f"}, {"m", "w"}, {"м", "ж"})
 # Abbreviations for other or unstated sexes, such as unknown, diverse and non-binary.
 _OTHER_INITIALS = {"u", "x", "d", "o", "n", "na", "nb", "nk", "ns"}
+# A column of sexes may have this many values beside male and female.
 _MAX_OTHER_SEXES = 3
+# Values that mean that the trait was not given.
 _UNSTATED = (
     r"unknown|unk|n/?a|\?|-+|missing|un(?:specified|disclosed|stated)|declined|refused|not known"
     r"|not (?:stated|given|specified|disclosed|provided|recorded)|prefer not to \w+|unbekannt"

@@ -12,6 +12,7 @@ from claimsift.dataset.checks.column_facts import describe_cells
 from claimsift.findings import Finding
 from claimsift.reading.columns.column import Column
 
+# At most 1% of the times at each end can be stray, and fewer than 30 times are not checked.
 _MAX_STRAY, _MIN_TO_JUDGE = 0.01, 30
 # The gaps that make an early or a late time stray, as shares of the span of the other times. The
 # second is smaller, since old claims trickle in but new ones stop on the day of the export.

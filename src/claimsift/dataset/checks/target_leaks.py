@@ -15,9 +15,20 @@ from claimsift.evaluation.ranking import percentile_rank
 from claimsift.findings import Finding
 from claimsift.reading.columns.column import Column
 
-_MIN_CLAIMS, _CLAIMS_IN_A_BIN, _MAX_BINS = 40, 10, 100
-_MAX_RANK_EXPLAINED, _MAX_BAND_FIT, _MAX_LOSS_EXPLAINED = 0.985, 0.99, 0.85
-_MAX_SUMMED, _SUM_TOLERANCE, _CLAIMS_SUMMED = 200, 1e-3, 5_000
+# Fewer claims than this are not checked.
+_MIN_CLAIMS = 40
+# A number is cut into quantile bins of about 10 claims, and into at most 100 bins.
+_CLAIMS_IN_A_BIN, _MAX_BINS = 10, 100
+# A column leaks an amount if it explains this share of the variance of the amounts' ranks.
+_MAX_RANK_EXPLAINED = 0.985
+# It also does if it explains this share of what perfect bands of the amount would explain.
+_MAX_BAND_FIT = 0.99
+# A column leaks a class if it removes this share of the log loss.
+_MAX_LOSS_EXPLAINED = 0.85
+# The search for columns that add up to the amount uses at most this many columns and claims.
+_MAX_SUMMED, _CLAIMS_SUMMED = 200, 5_000
+# The relative error within which a sum equals the amount.
+_SUM_TOLERANCE = 1e-3
 
 
 def _ranks(values: np.ndarray) -> np.ndarray:

@@ -14,13 +14,15 @@ from claimsift.findings import Finding
 from claimsift.scoring.inputs.text import MIN_TEXTS, texts_at, tokenise
 from claimsift.wording import setting
 
+# At most about 15,000 texts of each class are read, and a message quotes at most 4 tokens.
 _MAX_TEXTS_PER_CLASS, _MAX_QUOTED = 15_000, 4
 _INVESTIGATION_WORDS = re.compile(
     r"\b(siu|fraud\w*|frode|betrug\w*|investig\w*|ermittl\w*|enquête\w*|repudiat\w*|declined|denied|"
     r"voided|rejected|abgelehnt|rechazad\w*|referred|referral|suspicious|suspected|staged|"
     r"fabricated|dishonest\w*|prosecut\w*)\b"
 )
-# A token gives the outcome away if this share of one class has it, at this odds ratio.
+# Each pair is (share, odds ratio). A token gives the outcome away if that share of one class has
+# it, and its odds in that class are that many times those in the other.
 _LIMITS = ((0.5, 100), (0.2, 300))
 # The same two limits for a word about investigations that is common in frauds.
 _LIMITS_OF_INVESTIGATIONS = (0.02, 8)

@@ -21,7 +21,9 @@ _NOT_THE_CLAIMS = (
     rf"{BIRTH_WORDS}|auto|car|veh.*|model|make"
     r"|built|build|bau.*|manufactur.*|licen[cs].*|regist.*"
 )
+# The claims' time spans at most 25 years, and a number above 2060 is not a year.
 _MAX_YEARS, _LAST_YEAR = 25, 2060
+# It must be filled in for this share of the claims.
 _LEAST_FILLED = 0.8
 TIME_HINT = "Pass " + setting("time") + " to change it."
 

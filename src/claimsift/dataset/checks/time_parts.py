@@ -23,6 +23,7 @@ _MONTH = "month|mth|mm|mese|mes|mês|mois|monat|maand"
 _WEEK = "week|wk|settimana|semana|semaine|woche|kw"
 _DAY = "day|dd|giorno|d[ií]a|jour|tag|dag"
 _CALENDAR = f"{_YEAR}|{_MONTH}|{_WEEK}|{_DAY}|of|the|no|nr|number|name"
+# A column holds a part of the date if this share of its values is valid for that part.
 _MOSTLY = 0.9
 
 

@@ -11,7 +11,9 @@ from claimsift.evaluation.ranking import percentile_rank
 from claimsift.scoring.inputs.features import Features
 from claimsift.scoring.model_file.histogram import histogram
 
+# Time is cut into at most 48 bins, leaving about 5 claims for each pair of time bin and input bin.
 _MAX_TIME_BINS, _CLAIMS_IN_A_CELL = 48, 5
+# An input is a proxy if knowing the time removes more than this share of its entropy.
 _MIN_UNCERTAINTY_COEFFICIENT = 0.4
 
 

@@ -1,4 +1,4 @@
-"""Columns that record whether anyone checked a claim, such as `investigated` or `siu_reviewed`.
+"""Find columns that record whether anyone checked a claim, such as `investigated`.
 
 Fraud is found only where someone looks, so such a column seems to predict it. No new claim has
 been checked yet, and a model that relied on the column would refer none of them.
@@ -29,17 +29,22 @@ _POSSIBLE_WORDS = (
     r"|referred|referral|escalat\w*|flagged|screened|vetted|assessed|probed|scrutin\w*|triaged"
     r"|fast|fasttrack\w*|stp|\w*pr(?:ü|ue)fung|[ck]ontr[oô]l\w*|onderzoek|indagine|revisi[oó]n"
 )
+# A marker needs 20 checked claims that were honest, and 20 unchecked claims that are 5% of all.
 _MIN_CLAIMS, _LEAST_UNCHECKED_SHARE = 20, 0.05
 # The unchecked claims must be expected to hold this many frauds, at the rate of the checked ones,
 # for a lack of frauds to count. More are needed if the column's name does not suggest a check.
 _EXPECTED_IF_NAMED, _EXPECTED_IF_UNNAMED = 5, 40
-# A few frauds come to light without a check.
+# A few frauds come to light without a check, so unchecked claims may hold this share of the frauds
+# expected among them.
 _STRAY_SHARE = 0.03
 
 
 @dataclass(frozen=True)
 class CheckedMarker:
-    """A column that marks the `checked` claims. It `says_yes` if yes is its word for checked."""
+    """A column that says which claims were checked, with the mask `checked` of those claims.
+
+    `says_yes` is True if the column has only yes and no, and yes means checked.
+    """
 
     column: str
     checked: np.ndarray

@@ -27,6 +27,7 @@ NO_AUDIT: Code = "no-audit"
 AUDIT_HINT = (
     "Score with " + setting("audit", "2%") + ", and have the claims marked audit checked too."
 )
+# A group of claims counts as fully checked if this share of it has an outcome.
 _NEARLY_ALL = 0.9
 # Rows were deleted if the unreferred claims fill their range of ranks less than this fraction as
 # densely as the referred claims fill theirs.
@@ -37,12 +38,14 @@ _MIN_RANK_DENSITY = 0.4
 class AuditWeights:
     """Inverse-probability weights for claims of which only some were checked.
 
-    `weight` is the number of claims that a row's outcome stands for.
-    `row_weight` is the number that the row itself stands for: 1, unless rows were deleted, and
-    None where the deleted ones cannot be counted. Where the outcomes are not `representative`,
-    they speak only for claims like those checked. `refer` is the worklist's column of that name:
-    1, 0 or NaN. If a file has both a fair sample and worklists with no audit, the referrals of
-    those worklists have a `weight` of 0, and a `referral_weight` in its place.
+    Attributes:
+        weight: The number of claims that each row's outcome stands for.
+        row_weight: The number of claims that the row itself stands for, which is 1 unless rows were
+            deleted. It is None if the deleted rows cannot be counted.
+        refer: The worklist's referrals as 1, 0 or NaN, or None if the file is not a worklist.
+        representative: Whether the weighted outcomes are a fair sample of all claims.
+        referral_weight: If the file has both a fair sample and worklists with no audit, the weights
+            of those worklists' referrals. Their `weight` is 0.
     """
 
     weight: np.ndarray
@@ -125,8 +128,8 @@ def _unreferred_stratum(
 def _count_referrals_from_ranks(ranks: np.ndarray) -> int:
     """Estimate how many claims were referred, including any whose rows were deleted.
 
-    Each worklist referred its ranks from 1 on, so each rank occurred at least as often as any
-    later one. The count of each rank, missing ones included, is raised to that.
+    A worklist that referred rank r also referred every better rank. So each rank's count, including
+    that of a missing rank, is raised to the largest count of any worse rank.
     """
     distinct, counts = np.unique(ranks[ranks > 0], return_counts=True)
     return int(np.diff(distinct, prepend=0) @ np.maximum.accumulate(counts[::-1])[::-1])

@@ -16,8 +16,8 @@ from claimsift.evaluation.development import Development, chain_ladder, exposure
 from claimsift.evaluation.ranking import percentile_rank
 from claimsift.links.timeline import Timeline
 
-# Claims are cut into twelve groups by age. The oldest three show how many claims never get an
-# outcome, if on average 90% of frauds are confirmed by their age.
+# Claims are cut into 12 groups by age. The oldest 3 show what share of claims never gets an
+# outcome, provided that on average 90% of frauds are confirmed by their age.
 _AGE_GROUPS, _OLDEST_GROUPS, _OLD_ENOUGH = 12, 3, 0.9
 # A file is taken to list only closed claims if it has less than this share of the open claims that
 # its delays imply.
@@ -28,8 +28,9 @@ _FEW_OPEN = 0.2
 class KnownOutcomes:
     """The outcomes that were known on one day, with a weight for each claim's maturity.
 
-    `outcome` is 1, 0 or NaN. A `pending` claim is still open, and has 0: no fraud so far. `weight`
-    lets a young claim count only as far as a fraud in it would have shown by now.
+    `outcome` is 1 for fraud, 0 for honest and NaN for unknown. A `pending` claim is still open, and
+    has 0 for no fraud so far. `weight` is below 1 for a young claim, in which a fraud may not have
+    been confirmed yet.
     """
 
     outcome: np.ndarray

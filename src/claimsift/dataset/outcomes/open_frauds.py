@@ -1,4 +1,8 @@
-"""Allow for the frauds still to be confirmed being mostly among the claims that look risky."""
+"""Weight young claims by their own risk, since unconfirmed frauds lie mostly among risky claims.
+
+`exposure_weight` gives the weight of a claim that shows no fraud so far, given a fraud rate and the
+share of frauds that is confirmed by the claim's age.
+"""
 
 import numpy as np
 from scipy.optimize import isotonic_regression
@@ -12,11 +16,14 @@ _MAX_RATE = 0.95
 def exposure_factor_by_risk(
     developed: np.ndarray, fraud: np.ndarray, claims: np.ndarray, risk: np.ndarray
 ) -> np.ndarray:
-    """Return factors that turn `exposure_weight` at the overall rate into that at each claim's own.
+    """Return factors that change claims' weights from the overall fraud rate to their own.
 
-    A young claim of high `risk` that shows no fraud so far often hides one. At the overall rate it
-    would count as a false alarm. The rate by risk is fitted to the confirmed frauds, and only
-    assumed to rise. `claims` is the number that each row stands for.
+    A young, risky claim that shows no fraud so far often hides one, and should not count as a full
+    false alarm. Each claim's own rate comes from an isotonic regression of confirmed frauds on
+    `risk`. A confirmed fraud gets the factor 1.
+
+    `developed` is the share of frauds confirmed by each claim's age, and `claims` is the number of
+    claims that each row stands for.
     """
     developed, order = developed.clip(1e-9), np.argsort(risk, kind="stable")
     exposure = claims * developed

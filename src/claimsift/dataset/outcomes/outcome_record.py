@@ -13,9 +13,10 @@ from claimsift.reading.parsing.checkers import Checker
 from claimsift.wording import setting
 
 _DAYS_IN_A_YEAR = 365.25
-# More outcomes than this share, dated a month before their claim, mean the wrong column.
+# A column is refused as the outcome date if over 20% of its dates are a month before their claim.
 _MAX_EARLY_SHARE, _DAYS_IN_A_MONTH = 0.2, 31
-# If this share of the oldest quarter of the claims has no outcome date, they cannot all be open.
+# If this share of the oldest quarter of claims has an outcome but no date, a blank date cannot mean
+# that the claim is still open.
 _OFTEN_UNDATED = 0.25
 
 

@@ -10,6 +10,7 @@ from claimsift.scoring.inputs.features import Features
 
 # The tree's most leaves, the least share of claims in a leaf, and the most claims to fit it on.
 _LEAVES, _SMALLEST_LEAF, _MAX_CLAIMS = 24, 0.005, 60_000
+# A category's rate is smoothed as if it had this many more claims at the overall rate.
 _PRIOR_CLAIMS = 20
 # A category with more values than this is ignored, as some would have no marked claim by chance.
 _MAX_LEVELS = 20
@@ -18,9 +19,13 @@ _MAX_LEVELS = 20
 _MIN_GAIN, _FINER_GAIN = 7.0, 4.5
 # A kind of claim was passed over if it was checked at under this share of the overall rate.
 _RARELY_CHECKED = 0.15
-# An unchecked region is large, has a tiny share of the other claims' fraud rate, and ends at a
-# sharp edge: the least suspect quarter of the other claims still has a good part of it.
-_MIN_REGION_SHARE, _TINY_RATE, _SHARP_EDGE, _MIN_FRAUDS = 0.5, 0.01, 0.2, 30
+# A fraud-free region must hold half of the claims, and have under 1% of the fraud rate of the
+# leaves in which the frauds lie.
+_MIN_REGION_SHARE, _TINY_RATE = 0.5, 0.01
+# Its edge is sharp if the least risky quarter of the other claims has this share of their rate.
+_SHARP_EDGE = 0.2
+# No region is sought in a file with fewer frauds than this.
+_MIN_FRAUDS = 30
 
 
 def _leaf_rates(

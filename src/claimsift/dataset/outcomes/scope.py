@@ -19,9 +19,10 @@ from claimsift.findings import Finding
 from claimsift.reading.parsing.checkers import Checker
 from claimsift.scoring.inputs.features import Features
 
-# Checks are partial if this share of the claims is unchecked: where the file marks its checks,
-# where blanks gather in some kinds of claim, and where they are spread over all kinds.
-_MARKED_SHARE, _CLUSTERED_SHARE, _SPREAD_SHARE = 0.01, 0.1, 0.5
+# Checks are partial if at least these shares of the claims are unchecked.
+_MARKED_SHARE = 0.01  # If a column marks the checks.
+_CLUSTERED_SHARE = 0.1  # If blank outcomes are concentrated in some kinds of claim.
+_SPREAD_SHARE = 0.5  # If blank outcomes are spread over all kinds of claim.
 # People's picks are modelled apart from those of a model or a rule if they hold this many frauds.
 _MIN_PICKED_FRAUDS = 8
 # An old claim that is still open is taken never to get an outcome if its maturity is below this.
@@ -134,8 +135,9 @@ def find_scope(
     """Return which claims were checked, or None if the weighted outcomes speak for all claims.
 
     `column` names the column that records the checks, if there is one. `listed` marks the claims of
-    worklists, which record their own. If those `has_fair_outcomes`, through an audit or through the
-    claims beside them, it depends on the other claims alone whether the checks were partial.
+    worklists, which record their own. `has_fair_outcomes` says that the weighted outcomes are a
+    fair sample, for example through an audit. Only the claims that are not listed then decide
+    whether the checks were partial.
     """
     used = outcomes.weight > 0
     if not features.inputs or not used.any():

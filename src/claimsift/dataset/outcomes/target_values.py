@@ -30,6 +30,7 @@ from claimsift.reading.columns.kinds import infer_columns, read_columns
 from claimsift.scoring.model_file.prediction_artifact import PredictionTarget
 from claimsift.wording import abbreviate_list, setting
 
+# A class needs 10 claims to be learned, and a target may have at most 50 classes.
 MIN_IN_A_CLASS, MAX_CLASSES = 10, 50
 # The code of a class that the model does not predict.
 OTHER_CLASS = -1

@@ -33,11 +33,13 @@ from claimsift.reading.parsing.checkers import Checker
 
 # How the development is known: from outcome dates, a stated delay, or a collapse in the rate.
 Basis = Literal["dates", "delay", "collapse"]
+# The share of a group of claims that counts as nearly all of it.
 _NEARLY_ALL = 0.8
 # Unplanned claims look unchecked if the planned checks found at least 15 frauds, and the unplanned
 # claims hold at most 2% as many.
 _MIN_FOUND, _STRAY_FRAUDS = 15, 0.02
-# If the older half of the ages still adds this share of the frauds, longer delays are likely.
+# The development is incomplete if more than this share of frauds is confirmed after half the age of
+# the oldest claim. Still longer delays are then likely.
 _STILL_RISING = 0.15
 
 
@@ -68,17 +70,21 @@ class Maturing:
 
 @dataclass(frozen=True)
 class Outcomes:
-    """The fraud outcomes of a file's rows, with their weights.
+    """The fraud outcomes of a file's rows, with their weights. Each array has an entry a row.
 
-    `outcome` is 1, 0 or NaN. A `pending` claim is open, and has 0 so far.
-
-    `weight` is the number of claims that the outcome stands for, and 0 where it is no evidence.
-    `maturity` is the factor in it that allows for frauds still to be confirmed, as `maturing`
-    describes. `row_weight` is the number of claims that the row itself stands for. A referral from
-    a worklist without an audit has a `referral_weight` in place of a `weight`.
-
-    Rows of one `claim` share a number, and only one of them is `counted`. An `unchecked` claim has
-    no outcome because nobody looked. `checker` is the `Checker` who chose a claim for a check.
+    Attributes:
+        outcome: 1 for fraud, 0 for honest or no fraud so far, and NaN for unknown.
+        pending: Whether the claim is still open, so that its 0 is not final.
+        weight: The number of claims that the outcome stands for, or 0 if it is not used.
+        maturity: The factor in `weight` that allows for frauds still to be confirmed.
+        row_weight: The number of claims that the row itself stands for.
+        claim: A number that the rows of one claim share.
+        counted: Whether this is the one row that represents its claim.
+        unchecked: Whether the claim has no outcome because nobody investigated it.
+        checker: Who chose the claim for a check, as a `Checker`.
+        referral_weight: For a referral from a worklist without an audit, its weight in place of
+            `weight`. Otherwise 0.
+        maturing: How quickly frauds are confirmed, or None if all outcomes are final.
     """
 
     outcome: np.ndarray
@@ -146,7 +152,7 @@ def _expects_outcome(
 
 
 def _with_planned_checks(checker: np.ndarray, plan: CheckPlan, outcome: np.ndarray) -> np.ndarray:
-    """Put a worklist's referrals down to the model, and its random checks to the audit.
+    """Attribute a worklist's referrals to the model, and its random checks to the audit.
 
     A planned check counts even if `checker` does not mark it, since that column may be absent or
     name only people. The exception is a file that marks checks and gives its unchecked claims an
