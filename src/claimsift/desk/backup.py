@@ -34,6 +34,15 @@ def _advance_sequences(connection: sa.Connection, schema: sa.MetaData) -> None:
             connection.execute(sa.select(sa.func.setval(sequence, sa.func.max(column))))
 
 
+def _copy_rows(source: sa.Connection, target: sa.Connection, table: sa.Table) -> None:
+    """Copy a table's rows. Those that hold files go one at a time, so that memory stays small."""
+    holds_files = any(column.type.python_type is bytes for column in table.c)
+    query = table.select().execution_options(yield_per=1 if holds_files else _ROWS_AT_ONCE)
+    with source.execute(query) as rows:
+        for part in rows.partitions() if holds_files else [rows]:
+            insert_rows(target, table, table.c.keys(), part)
+
+
 def _copy_tables(store: Store, destination: DatabaseTable) -> None:
     """Create and fill the tables in one transaction, so that a failure leaves no empty store."""
     with Store(destination) as copy, store.reading() as source, copy.writing() as target:
@@ -48,9 +57,7 @@ def _copy_tables(store: Store, destination: DatabaseTable) -> None:
         schema = sa.MetaData()
         schema.reflect(target, only=lambda name, _: name != VERSION_TABLE)
         for table in schema.sorted_tables:
-            query = table.select().execution_options(yield_per=_ROWS_AT_ONCE)
-            with source.execute(query) as rows:
-                insert_rows(target, table, table.c.keys(), rows)
+            _copy_rows(source, target, table)
         if target.dialect.name == "postgresql":
             _advance_sequences(target, schema)
         analyse(target)

@@ -18,7 +18,7 @@ from typing import get_args
 import numpy as np
 import sqlalchemy as sa
 
-from claimsift.desk.access.people import person_of, row_named
+from claimsift.desk.access.people import person_of, require_case_worker, row_named
 from claimsift.desk.claim_ids import number_of
 from claimsift.desk.errors import Conflict, Forbidden, InvalidOutcome
 from claimsift.desk.ledger.change import Change
@@ -31,10 +31,10 @@ from claimsift.desk.planning.queue_update import update_links, update_week
 from claimsift.desk.queue import claims_at, queue_query
 from claimsift.desk.search_terms import add_terms, terms_of_notes
 from claimsift.desk.storage.store import Store
-from claimsift.desk.typed_text import is_storable, validate_note
+from claimsift.desk.typed_text import validate_note
 from claimsift.desk.values import Outcome, StoredClaim
 from claimsift.errors import InputError, nearest_hint
-from claimsift.store_schema import people, scores
+from claimsift.store_schema import scores
 
 _MAX_SAVED = 1e12
 # A saving may include costs beyond the amount claimed, but not a slip of one digit.
@@ -162,10 +162,7 @@ def hand_over(
     with _editing(store, claim_id, actor, version, note) as edit:
         edit.require_case("open")
         edit.require_control()
-        working = sa.select(people.c.name).where(~people.c.disabled, people.c.role != "auditor")
-        if to not in (names := edit.change.connection.scalars(working).all()):
-            shown = to[:200] if is_storable(to) else ""
-            raise InputError(f'"{shown}" is no investigator or manager.', nearest_hint(to, names))
+        require_case_worker(edit.change.connection, to)
         return edit.finish("handed-over", to=to)
 
 

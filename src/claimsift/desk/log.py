@@ -117,10 +117,16 @@ def _event(row: Any) -> Event:
     return Event(*values, is_erased=_is_erased(row))
 
 
+def events_where(connection: sa.Connection, *conditions: sa.ColumnElement[bool]) -> list[Event]:
+    """Return the events that meet these conditions, oldest first."""
+    query = _EVENTS.where(*conditions).order_by(events.c.number)
+    return list(map(_event, connection.execute(query)))
+
+
 def events_of(connection: sa.Connection, claim: int) -> list[Event]:
     """Return a claim's history. Who looked at it or exported it is only in the log."""
-    query = _EVENTS.where(events.c.claim == claim, events.c.action.not_in(("viewed", "downloaded")))
-    return list(map(_event, connection.execute(query.order_by(events.c.number))))
+    is_reading = events.c.action.in_(("viewed", "downloaded", "investigation-file-downloaded"))
+    return events_where(connection, events.c.claim == claim, ~is_reading)
 
 
 def log_page(

@@ -1,7 +1,7 @@
 """Recompute the derived tables from the ledger's facts, to find or to repair any difference.
 
-The facts are the log, the versions of claims and their scores. The claims' states, their cases and
-the link index are derived from those.
+The facts are the log, the versions of claims and their scores. The claims' states, their cases, the
+link index and the investigations are derived from those.
 
 A case is a claim's place in the investigators' queue. The link index holds hashes of the values,
 such as phones, that tie claims together. A link case is opened for a claim that shares such a value
@@ -16,6 +16,8 @@ from typing import Any
 import sqlalchemy as sa
 
 from claimsift.desk.calendar import monday_of
+from claimsift.desk.investigations.checks import investigation_differences
+from claimsift.desk.investigations.state import rebuild_investigations
 from claimsift.desk.ledger.change import Change
 from claimsift.desk.ledger.facts import Fact
 from claimsift.desk.ledger.replay import replayed_states
@@ -44,7 +46,7 @@ from claimsift.store_schema import cases, claims, link_rows, link_values, pendin
 
 @dataclass(frozen=True)
 class Discrepancy:
-    """Something that the store holds of a claim, and what its facts give instead."""
+    """Something that the store holds of a claim or an investigation, and what the facts give."""
 
     claim: str
     field: str
@@ -151,7 +153,10 @@ def _queue_differences(connection: sa.Connection, desk: DeskModel) -> Iterator[D
 
 
 def verify(store: Store) -> Verification:
-    """Compare each claim's outcome, case, links and place in the queue with its facts."""
+    """Compare each claim's outcome, case, links and place in the queue with its facts.
+
+    Compare each investigation with its facts too, and each of its files with its checksum.
+    """
     with store.reading() as connection:
         desk = model_in_use(store, connection)
         differences = list(_state_differences(connection, desk))
@@ -160,12 +165,14 @@ def verify(store: Store) -> Verification:
             differences += _link_differences(connection, desk)
         if not differences:
             differences += _queue_differences(connection, desk)
+        for number, *difference in investigation_differences(connection):
+            differences.append(Discrepancy(f"investigation {number}", *difference))
         stored = sa.select(sa.func.count()).where(claims.c.id.is_not(None))
         return Verification(connection.execute(stored).scalar_one(), differences)
 
 
 def rebuild(change: Change, desk: DeskModel) -> None:
-    """Derive the states, the link index and the link cases anew."""
+    """Derive the states, the link index, the link cases and the investigations anew."""
     connection = change.connection
     discard_pending(connection)
     connection.execute(claims.delete())
@@ -174,6 +181,7 @@ def rebuild(change: Change, desk: DeskModel) -> None:
         insert_rows(connection, claims, CLAIM_COLUMNS, map(claim_row, states))
         insert_rows(connection, cases, CASE_COLUMNS, filter(None, map(case_row, states)))
     rebuild_links(connection, kept_model(connection, desk.sha256))
+    rebuild_investigations(connection)
     analyse(connection)
     update_all_links(change, desk.model.linking)
 

@@ -60,7 +60,7 @@ from claimsift.store_schema import (
 # The most linked claims that a claim's page shows.
 _MAX_SHOWN_LINKS = 20
 # Each save shows the page again, so a person's views within this time are logged once.
-_SAME_VIEW_WITHIN = timedelta(minutes=15)
+SAME_VIEW_WITHIN = timedelta(minutes=15)
 
 
 def _group_today(connection: sa.Connection, linking: Linking, number: int) -> LinkedClaims:
@@ -74,12 +74,12 @@ def _group_today(connection: sa.Connection, linking: Linking, number: int) -> Li
     return LinkedClaims(network, rows=np.array([len(others)]), inputs={})
 
 
-def _nearest(
-    connection: sa.Connection, linking: Linking, number: int
+def nearest_claims(
+    connection: sa.Connection, linking: Linking, number: int, limit: int
 ) -> tuple[list[LinkedClaim], int]:
-    """Return the claims of a claim's group that are nearest to it, and the count of all of them."""
+    """Return the `limit` claims of a claim's group that are nearest to it, and the count of all."""
     group = _group_today(connection, linking, number)
-    [([count], ties)], network = closest_ties(group, _MAX_SHOWN_LINKS), group.network
+    [([count], ties)], network = closest_ties(group, limit), group.network
     names = claim_names(network, ties.claim).to_pylist()
     stored = {
         state.id: state
@@ -98,26 +98,27 @@ def _nearest(
     return linked, int(count)
 
 
+def link_value_texts(linking: Linking, fields: Mapping[str, Any]) -> dict[int, tuple[str, str]]:
+    """Return the link's name and the text of each of a claim's link values, by the value's key."""
+    texts = {}
+    for position, link in enumerate(linking.links):
+        for name in link.columns:
+            for value in split_cell(cell_text(fields.get(find_name(name, list(fields)) or ""))):
+                for key in link_value_keys(hashes_of_text(link, value, linking.key), position):
+                    texts[int(key)] = link.name, value
+    return texts
+
+
 def _common_values(
     connection: sa.Connection, linking: Linking, fields: Mapping[str, Any]
 ) -> Iterator[CommonValue]:
     """Yield each of a claim's link values that too many other claims have for it to tie them."""
     holders = sa.select(sa.func.count(link_rows.c.claim.distinct()))
     holders = holders.join_from(link_values, link_rows, link_rows.c.number == link_values.c.number)
-    for position, link in enumerate(linking.links):
-        cells = (
-            cell_text(fields.get(find_name(name, list(fields)) or "")) for name in link.columns
-        )
-        values = (value for cell in cells for value in split_cell(cell))
-        by_key = {
-            key: value
-            for value in values
-            for key in link_value_keys(hashes_of_text(link, value, linking.key), position).tolist()
-        }
-        for key, value in by_key.items():
-            others = connection.execute(holders.where(link_values.c.value == key)).scalar_one() - 1
-            if others > MAX_CLAIMS_PER_VALUE:
-                yield CommonValue(link.name, value, others)
+    for key, (link_name, value) in link_value_texts(linking, fields).items():
+        others = connection.execute(holders.where(link_values.c.value == key)).scalar_one() - 1
+        if others > MAX_CLAIMS_PER_VALUE:
+            yield CommonValue(link_name, value, others)
 
 
 def _links(
@@ -129,7 +130,7 @@ def _links(
     brought_up = sa.select(claims.c.id).select_from(claims_with_cases).order_by(claims.c.number)
     brought_up = brought_up.where(claims.c.linked_to == number, cases.c.status == "open")
     return Links(
-        *_nearest(connection, linking, number),
+        *nearest_claims(connection, linking, number, _MAX_SHOWN_LINKS),
         common=list(_common_values(connection, linking, fields)),
         frauds=sorted(frauds),
         brought_up=list(connection.scalars(brought_up)),
@@ -177,7 +178,7 @@ def log_view(store: Store, number: int, actor: str) -> None:
     """Log that someone was shown a claim, unless the log has just said so."""
     now = store.now()
     seen = sa.select(events.c.actor).where(
-        events.c.claim == number, events.c.action == "viewed", events.c.at > now - _SAME_VIEW_WITHIN
+        events.c.claim == number, events.c.action == "viewed", events.c.at > now - SAME_VIEW_WITHIN
     )
     with store.reading() as connection:
         if actor in connection.scalars(seen).all():

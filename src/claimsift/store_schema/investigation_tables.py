@@ -1,1 +1,43 @@
-"""The tables of investigations, each of which holds several claims and parties."""
+"""The tables of investigations, each of which holds several claims and parties.
+
+The facts of an investigation are events in the log. Triggers refuse any change to the first two
+tables here, except that a file may be deleted. The other two are derived from the events.
+"""
+
+import sqlalchemy as sa
+
+from claimsift.store_schema.base import NUMBER, UtcTime, key, metadata, required
+
+# The investigation that an event of the log belongs to. This outlasts an erasure of its details.
+investigation_events = sa.Table(
+    "investigation_events",
+    metadata,
+    key("event", NUMBER),
+    required("investigation", NUMBER),
+    sa.Index(None, "investigation", "event"),
+)
+
+# Each attached file, under the number of the event that has its name, size and checksum.
+investigation_files = sa.Table(
+    "investigation_files", metadata, key("event", NUMBER), required("content", sa.LargeBinary)
+)
+
+# Each investigation as it stands. `status` is "open" or "closed".
+investigations = sa.Table(
+    "investigations",
+    metadata,
+    key("number", NUMBER),
+    required("name", sa.Text),
+    required("owner", sa.Text),
+    required("status", sa.Text),
+    required("started_at", UtcTime),
+)
+
+# The claims that each investigation holds.
+investigation_claims = sa.Table(
+    "investigation_claims",
+    metadata,
+    key("investigation", NUMBER),
+    key("claim", NUMBER),
+    sa.Index(None, "claim"),
+)

@@ -47,6 +47,8 @@ def _description(preview: "Preview") -> str:
     else:
         texts = format_count(preview.mentions, "text")
         lines = [f"There is no claim to erase. This strikes the claimant from {texts} for good."]
+    for number in preview.investigations:
+        lines.append(f"Investigation {number} loses these claims, and its files on the claimant.")
     if preview.corrected:
         corrected = abbreviate_list(preview.corrected, _MAX_LISTED)
         lines.append(f"Not erased, because only an earlier version has the value: {corrected}.")
@@ -66,6 +68,8 @@ def _print_erased(erased: "Erased") -> None:
     done = "Erased" if erased.compacted else "Removed, but did not fully erase,"
     say(f"{done} {format_count(erased.claims, 'claim')}.", "bold")
     say(f"Struck the claimant from {format_count(erased.mentions, 'text')} elsewhere in the store.")
+    if erased.files:
+        say(f"Deleted {format_count(erased.files, 'file')} of investigations.")
     sought = ", ".join(["claim ids", *erased.columns_sought])
     say(f"Looked for: {sought}. Use --value to name more, such as a name that was only in text.")
     say("\nLeft in place:")

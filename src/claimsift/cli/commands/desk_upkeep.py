@@ -86,13 +86,14 @@ def verify(
     ] = False,
     as_json: options.AsJson = False,
 ) -> None:
-    """Recompute outcomes, cases, links and the queue from the log, and report any difference.
+    """Recompute outcomes, cases, links, the queue and investigations from the log.
 
-    The exit status is 3 if there is one.
+    Attached files are compared with their checksums. The exit status is 3 if anything differs.
 
     Example: claimsift desk verify --store desk.db
     """
     from claimsift.desk import verification
+    from claimsift.desk.investigations.checks import FILE_CHECKSUM
 
     with open_desk_store(store) as opened:
         report = verification.verify(opened)
@@ -109,10 +110,10 @@ def verify(
             for difference in report.differences[:_MAX_LISTED]
         ]
         print_table(("claim", "what", "stored", "by the facts"), rows, left=4)
-        say(
-            f"Found {format_count(len(report.differences), 'difference')}. --repair mends them.",
-            "red",
-        )
+        remedy = "--repair mends them."
+        if any(difference.field.startswith(FILE_CHECKSUM) for difference in report.differences):
+            remedy = "--repair mends all but damaged files. Take those from a backup."
+        say(f"Found {format_count(len(report.differences), 'difference')}. {remedy}", "red")
     else:
         if repaired:
             say(f"Repaired {format_count(repaired, 'difference')}.")

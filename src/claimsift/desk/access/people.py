@@ -16,6 +16,7 @@ from claimsift.desk.access.passwords import hash_password
 from claimsift.desk.errors import Conflict, NotFound
 from claimsift.desk.log import append_event
 from claimsift.desk.storage.store import Store
+from claimsift.desk.typed_text import is_storable
 from claimsift.desk.values import Case
 from claimsift.errors import InputError, nearest_hint
 from claimsift.store_schema import people, sessions
@@ -49,6 +50,10 @@ class Person:
         is_free = case is None or case.status != "open" or case.owner in (None, self.name)
         return self.works_cases and (is_free or self.role == "manager")
 
+    def may_direct(self, owner: str) -> bool:
+        """Return whether the person may change an investigation that has this owner."""
+        return self.works_cases and (owner == self.name or self.role == "manager")
+
 
 def person_of(row: Any) -> Person:
     """Return a row of the table `people` as a `Person`."""
@@ -65,6 +70,14 @@ def row_named(connection: sa.Connection, typed: str) -> Any:
     """Return the row of the person with this name, however it was typed, or None."""
     name = normalise_user_name(typed) or ""
     return connection.execute(sa.select(people).where(people.c.name == name)).first()
+
+
+def require_case_worker(connection: sa.Connection, name: str) -> None:
+    """Refuse a name that is not that of an enabled investigator or manager."""
+    working = sa.select(people.c.name).where(~people.c.disabled, people.c.role.in_(CASE_WORKERS))
+    if name not in (names := connection.scalars(working).all()):
+        shown = name[:200] if is_storable(name) else ""
+        raise InputError(f'"{shown}" is no investigator or manager.', nearest_hint(name, names))
 
 
 def validate_role(role: str) -> str:

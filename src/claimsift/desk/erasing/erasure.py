@@ -20,9 +20,15 @@ import sqlalchemy as sa
 
 from claimsift.desk.claim_ids import erased_marks, remember_erased
 from claimsift.desk.erasing.claimants import Claimant, MatchedClaims, find_claims, rows_in_history
+from claimsift.desk.erasing.investigations import (
+    erase_from_investigations,
+    involved_investigations,
+    may_be_in_a_file,
+)
 from claimsift.desk.erasing.personal_values import PersonalValue, personal_values
 from claimsift.desk.erasing.redaction import Redactor, RetainedData, add_targets, strike_everywhere
 from claimsift.desk.errors import StoreUnavailable
+from claimsift.desk.investigations.state import rebuild_investigations
 from claimsift.desk.ledger.change import Change
 from claimsift.desk.ledger.facts import Fact
 from claimsift.desk.linking.index import read_rows_without_values, remove_rows, signed
@@ -74,6 +80,7 @@ class Erased:
     `claims` counts the erased claims, and `mentions` the texts, notes, scores and file names that
     named the claimant. Unless the store was `compacted`, the erased bytes may still lie in its
     files. `columns_sought` are the columns whose values were looked for, besides the claims' ids.
+    `files` counts the files of investigations that were deleted.
     """
 
     claims: int
@@ -81,6 +88,7 @@ class Erased:
     compacted: bool
     left: list[RetainedData]
     columns_sought: list[str]
+    files: int
 
 
 @dataclass(frozen=True)
@@ -89,13 +97,15 @@ class Preview:
 
     `reasons` says by id why each claim would be erased. The `corrected` claims had a value only
     in the past, and would stay. `mentions` is counted only if there is no claim to erase.
-    `is_found` is false if the store has no trace of the claimant.
+    `is_found` is false if the store has no trace of the claimant. `investigations` has the numbers
+    of those that hold or once held one of the claims.
     """
 
     reasons: dict[str, str]
     corrected: list[str]
     mentions: int = 0
     is_found: bool = True
+    investigations: Sequence[int] = ()
 
 
 def _ids_to_strike(claimant: Claimant, matched: MatchedClaims) -> set[str]:
@@ -109,11 +119,13 @@ def preview(store: Store, claimant: Claimant) -> Preview:
         model = model_in_use(store, connection).model
         matched = find_claims(connection, model, claimant)
         if matched.ids:
-            return Preview(matched.reasons, matched.corrected)
+            involved = involved_investigations(connection, matched.numbers)
+            return Preview(matched.reasons, matched.corrected, investigations=involved)
         redactor = Redactor(connection, model, _ids_to_strike(claimant, matched), is_dry_run=True)
         add_targets(redactor, personal_values(connection, model, claimant, numbers=[]))
         strike_everywhere(redactor)
         is_left = redactor.has_left_a_value or matched.corrected or any(_left_in_rules(redactor))
+        is_left = is_left or may_be_in_a_file(redactor)
         return Preview({}, matched.corrected, redactor.mentions, bool(redactor.mentions or is_left))
 
 
@@ -233,10 +245,12 @@ def erase(store: Store, claimant: Claimant, actor: str) -> Erased:
         with erasing(connection):
             for table in _CLAIM_TABLES:
                 change_among(connection, table.delete(), table.c.claim, numbers)
+            add_targets(redactor, values)
+            deleted_files = erase_from_investigations(change, redactor, numbers)
             blanked = events.update().values(details=None, true_on=None)
             change_among(connection, blanked, events.c.claim, numbers)
-            add_targets(redactor, values)
             strike_everywhere(redactor)
+        rebuild_investigations(connection)
         change.record([Fact(number, "erased", actor) for number in numbers])
         if matched.ids or redactor.mentions:
             change.log("erased", claims=len(matched.ids), mentions=redactor.mentions)
@@ -255,4 +269,5 @@ def erase(store: Store, claimant: Claimant, actor: str) -> Erased:
         compact(store),
         list(dict.fromkeys(left)),
         _columns_sought(values),
+        deleted_files,
     )

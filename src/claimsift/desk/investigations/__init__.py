@@ -1,0 +1,1 @@
+"""Investigations, each of which holds several claims and parties, with notes and files."""

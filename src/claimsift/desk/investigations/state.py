@@ -1,0 +1,148 @@
+"""Derive an investigation's state from its facts, and keep the tables that list investigations.
+
+The facts are events in the desk's log, whose actions begin with `ACTION_PREFIX`. An erasure blanks
+the details of every event about an erased claim, and such an event no longer counts. Claims are
+given by their numbers in the store.
+"""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, Literal
+
+import sqlalchemy as sa
+
+from claimsift.desk.errors import NotFound
+from claimsift.desk.parties.references import MentionKey
+from claimsift.store_schema import events
+from claimsift.store_schema.investigation_tables import (
+    investigation_claims,
+    investigation_events,
+    investigations,
+)
+
+ACTION_PREFIX = "investigation-"
+InvestigationStatus = Literal["open", "closed"]
+# These say who read something. They are in the log, but change nothing and are not in a timeline.
+READING_ACTIONS = ("investigation-viewed", "investigation-file-downloaded")
+
+
+@dataclass(frozen=True)
+class Attachment:
+    """An attached file. `number` is that of its event, and `claim` is the claim that it is on."""
+
+    number: int
+    name: str
+    size: int
+    sha256: str
+    claim: int | None
+    note: str
+    attached_by: str
+    attached_at: datetime
+
+
+@dataclass
+class InvestigationState:
+    """An investigation as its facts leave it.
+
+    `claims` are those that it holds. The `set_aside` claims were dismissed or removed, and are not
+    offered to it again. It holds a party by one of its mentions in a claim, in `parties`.
+    """
+
+    number: int
+    started_at: datetime
+    name: str = ""
+    owner: str = ""
+    status: InvestigationStatus = "open"
+    claims: set[int] = field(default_factory=set)
+    set_aside: set[int] = field(default_factory=set)
+    parties: set[MentionKey] = field(default_factory=set)
+    files: dict[int, Attachment] = field(default_factory=dict)
+
+    @property
+    def row(self) -> dict[str, Any]:
+        """Its row of the table `investigations`."""
+        return {column.name: getattr(self, column.name) for column in investigations.c}
+
+
+def _apply(state: InvestigationState, event: sa.Row, details: Mapping[str, Any]) -> None:
+    """Change a state by one event. Notes and exports change nothing."""
+    match event.action.removeprefix(ACTION_PREFIX):
+        case "started":
+            state.name, state.owner = details["name"], details["owner"]
+        case "renamed":
+            state.name = details["name"]
+        case "handed-over":
+            state.owner = details["owner"]
+        case "closed":
+            state.status = "closed"
+        case "reopened":
+            state.status = "open"
+        case "claim-added":
+            state.claims.add(event.claim)
+            state.set_aside.discard(event.claim)
+        case "claim-removed" | "claim-dismissed":
+            state.claims.discard(event.claim)
+            state.set_aside.add(event.claim)
+        case "party-added":
+            state.parties.add(MentionKey(event.claim, details["role"], details["position"]))
+        case "party-removed":
+            state.parties.discard(MentionKey(event.claim, details["role"], details["position"]))
+        case "file-attached":
+            state.files[event.number] = Attachment(
+                number=event.number,
+                name=details["file"],
+                size=details["bytes"],
+                sha256=details["sha256"],
+                claim=event.claim,
+                note=details.get("note", ""),
+                attached_by=event.actor,
+                attached_at=event.at,
+            )
+        case "file-deleted":
+            state.files.pop(details["file_number"], None)
+
+
+def is_event_of(number: int) -> sa.ColumnElement[bool]:
+    """Return the condition that an event of the log belongs to this investigation."""
+    is_own = investigation_events.c.investigation == number
+    return events.c.number.in_(sa.select(investigation_events.c.event).where(is_own))
+
+
+def read_state(connection: sa.Connection, number: int) -> InvestigationState:
+    """Replay the facts of the investigation with this number, or raise `NotFound`."""
+    query = events.select().where(is_event_of(number), events.c.action.not_in(READING_ACTIONS))
+    logged = connection.execute(query.order_by(events.c.number)).all()
+    if not logged:
+        raise NotFound(f"There is no investigation {number}.", "see the list of investigations.")
+    state = InvestigationState(number, started_at=logged[0].at)
+    for event in logged:
+        if event.details is not None:
+            _apply(state, event, json.loads(event.details))
+    return state
+
+
+def all_states(connection: sa.Connection) -> list[InvestigationState]:
+    """Replay the facts of every investigation."""
+    numbers = connection.scalars(sa.select(investigation_events.c.investigation).distinct())
+    return [read_state(connection, number) for number in sorted(numbers)]
+
+
+def write_state(connection: sa.Connection, state: InvestigationState) -> None:
+    """Replace an investigation's rows in the derived tables."""
+    connection.execute(investigations.delete().where(investigations.c.number == state.number))
+    connection.execute(investigations.insert(), state.row)
+    is_own = investigation_claims.c.investigation == state.number
+    connection.execute(investigation_claims.delete().where(is_own))
+    if state.claims:
+        rows = [{"investigation": state.number, "claim": claim} for claim in state.claims]
+        connection.execute(investigation_claims.insert(), rows)
+
+
+def rebuild_investigations(connection: sa.Connection) -> None:
+    """Fill the derived tables of investigations anew from the facts."""
+    connection.execute(investigations.delete())
+    connection.execute(investigation_claims.delete())
+    for state in all_states(connection):
+        write_state(connection, state)

@@ -1,0 +1,176 @@
+"""Gather all that the store knows of an investigation, and log who looked at it or exported it."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import Any
+
+import sqlalchemy as sa
+
+from claimsift.desk import log
+from claimsift.desk.errors import Conflict
+from claimsift.desk.investigations.attachments import checked_content
+from claimsift.desk.investigations.connections import (
+    InvestigationParty,
+    SharedValue,
+    latest_versions,
+    offered_claims,
+    parties_in,
+    shared_values,
+)
+from claimsift.desk.investigations.editing import editing
+from claimsift.desk.investigations.lists import (
+    InvestigationSummary,
+    investigations_with_status,
+    summary_of,
+)
+from claimsift.desk.investigations.state import (
+    Attachment,
+    InvestigationStatus,
+    is_event_of,
+    read_state,
+)
+from claimsift.desk.investigations.timeline import TimelineEntry, timeline_of
+from claimsift.desk.models import model_in_use
+from claimsift.desk.queue import claims_at
+from claimsift.desk.storage.bulk import rows_among
+from claimsift.desk.storage.store import Store
+from claimsift.desk.values import Page, StoredClaim
+from claimsift.desk.views import SAME_VIEW_WITHIN
+from claimsift.store_schema import claims, events, latest_score, scores
+
+
+@dataclass(frozen=True)
+class HeldClaim:
+    """A claim of an investigation, with the `fields` of its latest `version`.
+
+    `sha256` is the checksum of those fields as the store keeps them. `model` and `rules` are the
+    checksums of what gave its latest score, at the time `scored_at`.
+    """
+
+    claim: StoredClaim
+    claim_date: date | None
+    version: int
+    fields: dict[str, Any]
+    sha256: str
+    scored_at: datetime
+    model: str
+    rules: str | None
+
+
+@dataclass(frozen=True)
+class Offer:
+    """A claim that is offered to an investigation, and the names of what it shares with that."""
+
+    claim: StoredClaim
+    shared: list[str]
+
+
+@dataclass(frozen=True)
+class InvestigationView:
+    """An investigation at one moment. `claim_ids` has the ids of the claims that files are on."""
+
+    summary: InvestigationSummary
+    claims: list[HeldClaim]
+    parties: list[InvestigationParty]
+    shared: list[SharedValue]
+    offers: list[Offer]
+    files: list[Attachment]
+    claim_ids: dict[int, str]
+    timeline: list[TimelineEntry]
+
+
+def _held_claims(connection: sa.Connection, latest: dict[int, Any]) -> list[HeldClaim]:
+    """Return the claims with these latest versions, in order of their dates."""
+    numbers = sorted(latest, key=lambda number: (latest[number].claim_date or date.max, number))
+    query = sa.select(*scores.c["claim", "at", "model", "rules"]).join(claims, latest_score)
+    scored = {row.claim: row for row in rows_among(connection, query, claims.c.number, numbers)}
+    held = []
+    for claim in claims_at(connection, numbers):
+        version, score = latest[claim.number], scored[claim.number]
+        held.append(
+            HeldClaim(
+                claim=claim,
+                claim_date=version.claim_date,
+                version=version.version,
+                fields=json.loads(version.fields),
+                sha256=hashlib.sha256(version.fields.encode()).hexdigest(),
+                scored_at=score.at,
+                model=score.model,
+                rules=score.rules,
+            )
+        )
+    return held
+
+
+def _view(store: Store, connection: sa.Connection, number: int) -> InvestigationView:
+    """Return an investigation as this transaction sees it."""
+    state = read_state(connection, number)
+    linking = model_in_use(store, connection).model.linking
+    latest = latest_versions(connection, state.claims)
+    offered = offered_claims(connection, linking, state)
+    with_files = list({file.claim for file in state.files.values() if file.claim})
+    return InvestigationView(
+        summary=summary_of(connection, number),
+        claims=_held_claims(connection, latest),
+        parties=parties_in(connection, state),
+        shared=shared_values(connection, linking, latest),
+        offers=[Offer(claim, offered[claim.number]) for claim in claims_at(connection, [*offered])],
+        files=list(state.files.values()),
+        claim_ids={claim.number: claim.id for claim in claims_at(connection, with_files)},
+        timeline=timeline_of(connection, state, latest),
+    )
+
+
+def investigation_view(store: Store, number: int, actor: str) -> InvestigationView:
+    """Return an investigation, and log who saw it unless the log has just said so."""
+    seen = sa.select(events.c.actor).where(
+        is_event_of(number),
+        events.c.action == "investigation-viewed",
+        events.c.at > store.now() - SAME_VIEW_WITHIN,
+    )
+    with store.reading() as connection:
+        view, is_logged = _view(store, connection, number), actor in connection.scalars(seen).all()
+    if not is_logged:
+        with editing(store, number, actor) as edit:
+            edit.record("viewed")
+    return view
+
+
+def view_with_files(
+    store: Store, number: int, max_bytes: int
+) -> tuple[InvestigationView, dict[int, bytes]]:
+    """Return an investigation, and by number the bytes of as many files as fit in `max_bytes`."""
+    with store.reading() as connection:
+        view, contents = _view(store, connection, number), {}
+        for file in view.files:
+            if file.size <= max_bytes:
+                contents[file.number] = checked_content(connection, file)
+                max_bytes -= file.size
+        return view, contents
+
+
+def log_export(store: Store, view: InvestigationView, actor: str, name: str, sha256: str) -> None:
+    """Log an export with its checksum, and for each claim that its data has left the desk."""
+    numbers = [held.claim.number for held in view.claims]
+    with editing(store, view.summary.number, actor) as edit:
+        if len(latest_versions(edit.connection, numbers)) < len(numbers):
+            raise Conflict("A claim was erased during the export.", "export it again.")
+        edit.record("exported", file=name, sha256=sha256)
+        for number in numbers:
+            log.append_event(edit.connection, edit.at, actor, "downloaded", {"file": name}, number)
+
+
+def investigation_page(
+    store: Store, status: InvestigationStatus, offset: int, limit: int
+) -> Page[tuple[InvestigationSummary, int]]:
+    """Return a page of investigations, the latest first, each with its number of offered claims."""
+    with store.reading() as connection:
+        linking = model_in_use(store, connection).model.linking
+        found = investigations_with_status(connection, status, offset, limit + 1)
+        items = []
+        for summary in found[:limit]:
+            offered = offered_claims(connection, linking, read_state(connection, summary.number))
+            items.append((summary, len(offered)))
+        return Page(items, len(found) > limit)
