@@ -11,7 +11,7 @@ Code = Literal[
     "merged-cells", "odd-dates", "codes-merged",
     # Joins and stacks
     "unmatched-rows", "several-rows", "renamed-column", "stacked-columns", "joined-as-of",
-    "joined-hindsight",
+    "joined-hindsight", "joined-summaries",
     # Columns that are set aside
     "constant", "row-counter", "identifier", "free-text", "gives-label-away", "dated-afterwards",
     "does-not-carry-forward", "only-in-worklists", "marks-checked", "filled-in-later",

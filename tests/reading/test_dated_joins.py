@@ -62,13 +62,17 @@ def test_no_claim_gets_a_later_row_or_misses_the_latest(claims, data):
     [
         ("date_of_birth", {}),
         ("valid_from", {"as_of": False}),
-        ("added", {"settings": {"link": "tier"}}),
-        ("added", {"settings": {"id": "policy"}}),
         ("updated", {"settings": {"target": "tier"}}),
     ],
 )
 def test_parties_and_outcomes_are_not_versions(name, more):
     assert read(versions(name), **more).cells["tier"][0].as_py() == "basic; gold; none"
+
+
+@pytest.mark.parametrize("settings", [{"link": "tier"}, {"id": "policy"}])
+def test_a_claim_gets_all_the_parties_added_by_its_date(settings):
+    table = read(versions("added"), settings=settings)
+    assert table.cells["tier"].to_pylist() == ["basic", "basic; gold", "basic; gold", "", ""]
 
 
 @pytest.mark.parametrize(

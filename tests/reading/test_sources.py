@@ -168,7 +168,9 @@ def test_a_column_with_several_values_is_left_out_but_shown(cli, tmp_path):
     found = cli("inspect", *PARTIES, "--target", "fraud", "--drop", "n", "--json").json
     assert found["rows"] == len(pd.read_csv("claims.csv"))
     assert found["columns"]["person"]["why"] == "several rows"
-    assert [f["column"] for f in found["findings"] if f["code"] == "several-rows"] == ["person"]
+    assert [f["column"] for f in found["findings"] if f["code"] == "joined-summaries"] == [
+        "parties count"
+    ]
     cli("score", "plain/model.claimsift", *PARTIES, "--out", tmp_path / "w.csv")
     assert set(pd.read_csv(tmp_path / "w.csv")["person"]) == {"A; B"}
 

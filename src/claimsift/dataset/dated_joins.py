@@ -19,18 +19,21 @@ from claimsift.dataset.checks.time_column import find_time
 from claimsift.dataset.left_out import LeftOut
 from claimsift.dataset.roles import Assignment
 from claimsift.dataset.settings import ClaimSettings
+from claimsift.dataset.summaries import plan_details
 from claimsift.errors import InputError
 from claimsift.findings import Finding
-from claimsift.reading.cells.table import Table, find_name
+from claimsift.reading.cells.table import Origin, Table, find_name
 from claimsift.reading.columns.column import Column, Columns, Kind
 from claimsift.reading.columns.kinds import infer_columns
-from claimsift.reading.joins.dates import JoinDates, date_columns, utc_offsets
+from claimsift.reading.joins.dates import JoinDates, date_columns
+from claimsift.reading.joins.offsets import utc_offsets
 from claimsift.reading.joins.version_dates import could_be_event, ends_cover, names_event
 from claimsift.reading.sources.join_versions import DatedClaims, is_after_claim
 from claimsift.reading.sources.kinds import Joined, Source
-from claimsift.wording import Text, setting
+from claimsift.wording import Text, abbreviate_list, setting
 
 _SIGNIFICANCE = 0.05
+_MAX_NAMED = 5
 _WHY = {
     "event": "records events that happened after their claims",
     "ended": "shows today's state of rows that have since been ended, such as cancelled policies, "
@@ -51,6 +54,7 @@ def with_dated_joins(source: Source, settings: ClaimSettings) -> Source:
         outcomes=tuple(filter(None, outcomes)),
         links=[name for link in settings.named_links for name in link.columns],
         ids=settings.id,
+        plan_details=partial(plan_details, settings=settings),
     )
     return replace(source, dating=dating)
 
@@ -126,8 +130,17 @@ def without_hindsight(
     """
     outcome = _outcome_column(table, settings) if table.origins else None
     findings, left_out = [], dict(assigned.left_out)
+    hidden: list[str] = []
+    # The summaries that are left out, by the table and the reason that they share.
+    summaries: dict[Origin, list[str]] = {}
     for name, origin in table.origins.items():
         if name in left_out or name in assigned.kept:
+            continue
+        if origin.summary:
+            if origin.hindsight:
+                left_out[name] = LeftOut("joined-hindsight")
+                hidden.append(name)
+                summaries.setdefault(replace(origin, summary=None), []).append(name)
             continue
         why = _hindsight_reason(name, table, columns, assigned, outcome)
         if why is None:
@@ -138,8 +151,9 @@ def without_hindsight(
         if why in ("overwritten", "ended"):
             hint = "Join a table that keeps every version of a row."
         findings.append(Finding("joined-hindsight", "warning", name, message, hint))
+        hidden.append(name)
+    findings += [_summaries_finding(origin, names) for origin, names in summaries.items()]
     # Whatever is derived from such a column shows hindsight too.
-    hidden = [finding.column for finding in findings if finding.column]
     for operation in assigned.derived:
         if operation.name not in assigned.kept and any(
             find_name(name, hidden) for name in operation.sources
@@ -147,6 +161,23 @@ def without_hindsight(
             left_out.setdefault(operation.name, LeftOut("joined-hindsight"))
             hidden.append(operation.name)
     return replace(assigned, left_out=left_out), findings
+
+
+def _summaries_finding(origin: Origin, names: list[str]) -> Finding:
+    """Report the counts and totals of one table that are left out for one reason."""
+    listed = abbreviate_list([f'"{name}"' for name in names], _MAX_NAMED)
+    message = f"Summaries of {origin.description} are left out: {listed}. "
+    keep = "pass " + setting("keep", names[0])
+    if origin.hindsight == "undated":
+        message += "No dates show which of its rows were known when a claim came in."
+        hint = (
+            "Give the rows and the claims a date. If all rows come with their claim, "
+            "set as_of = false in [[joins]], or " + keep + "."
+        )
+    else:
+        message += "Their columns seem to be filled in some time after a row is entered."
+        hint = "If they are known with their row, " + keep + "."
+    return Finding("joined-hindsight", "warning", names[0], message, hint)
 
 
 def _hindsight_reason(

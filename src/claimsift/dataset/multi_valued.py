@@ -44,10 +44,26 @@ def refuse_multi_valued(table: Table, settings: ClaimSettings) -> None:
 def without_multi_valued(
     table: Table, assigned: Assignment, linked: Sequence[str]
 ) -> tuple[Assignment, list[Finding]]:
-    """Leave out, with a warning, multi-valued columns that are not links and have no role."""
+    """Leave out multi-valued columns that are not links and have no role.
+
+    Each gets a warning, unless it dates its table's rows or is used through a count or total.
+    """
     names = [name for name in table.several if name not in (*linked, *assigned.left_out)]
     left_out = assigned.left_out | dict.fromkeys(names, LeftOut("several-rows"))
-    return replace(assigned, left_out=left_out), [_finding(table, name) for name in names]
+    findings = [_finding(table, name) for name in names if not _is_summarised(table, name)]
+    return replace(assigned, left_out=left_out), findings
+
+
+def _is_summarised(table: Table, name: str) -> bool:
+    """Return whether a column dates a table of details, or has a count or total."""
+    origin = table.origins.get(name)
+    if origin is None or origin.details is None:
+        return False
+    summaries = (
+        other.summary for other in table.origins.values() if other.details == origin.details
+    )
+    columns = [*origin.details.dates, *(summary.column for summary in summaries if summary)]
+    return origin.details.own_name(name) in (column.name for column in columns if column)
 
 
 def _finding(table: Table, name: str) -> Finding:

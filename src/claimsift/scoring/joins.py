@@ -38,6 +38,7 @@ def joined_as_trained(source: Source, *models: BaseArtifact) -> Source:
         outcomes=tuple(filter(None, (*outcomes, roles.time))),
         links=model.linking.columns if model.linking else (),
         ids=roles.ids,
+        needed=[column.name for model in models for column in model.needed_types],
     )
     return with_trained_key_kinds(replace(source, dating=dating), types)
 

@@ -12,11 +12,13 @@ import pyarrow as pa
 from claimsift.errors import InputError
 from claimsift.findings import Finding
 from claimsift.reading.cells.arrays import matches_pattern
+from claimsift.reading.cells.details import Details, Summary
 from claimsift.reading.cells.names import caseless, loose_name
 from claimsift.wording import Text
 
 # Maps each column of typed numbers or dates to those of its cells that were text.
 Native = Mapping[str, frozenset[str]]
+Hindsight = Literal["closing", "overwritten", "undated", "later"]
 
 ONE_ROW_HINT = "join one row for each key, such as the latest or a sum, or add a column to the key."
 
@@ -71,13 +73,19 @@ class Origin:
 
     `hindsight` marks a column that may reveal later events: "closing" if it is filled in when a
     newer version of the row appears, and "overwritten" if the table has lost the rows that applied
-    to some claims.
+    to some claims. A summary is "undated" if its rows have no date, and "later" if its column is
+    filled in some time after its row is entered.
+
+    `details` is set if the table has several rows for a claim, such as its invoices. `summary` then
+    says how this column is computed from them, or is None for one of the table's own columns.
     """
 
     description: str
     flags: tuple[str, ...] = ()
     as_of: str | None = None
-    hindsight: Literal["closing", "overwritten"] | None = None
+    hindsight: Hindsight | None = None
+    details: Details | None = None
+    summary: Summary | None = None
 
 
 @dataclass(frozen=True)

@@ -33,8 +33,8 @@ def require_joined(table: Table, types: Sequence[ColumnType]) -> None:
     absent: dict[Origin, list[str]] = {}
     for column_type in types:
         if column_type.origin and table.find(column_type.name) is None:
-            # `hindsight` differs between the columns of one join, which must be grouped together.
-            origin = replace(column_type.origin, hindsight=None)
+            # These differ between the columns of one join, which must be grouped together.
+            origin = replace(column_type.origin, hindsight=None, summary=None)
             absent.setdefault(origin, []).append(column_type.name)
     if not absent:
         return

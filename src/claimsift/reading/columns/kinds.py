@@ -64,6 +64,11 @@ def infer_columns(
     forced: dict[str, Kind] = {
         name: "code" for name in table.implied.get("id", ()) if name in table.names
     }
+    forced |= {
+        name: "number"
+        for name, origin in table.origins.items()
+        if origin.summary and name in table.names
+    }
     forced |= zip(table.require_all(list(kinds)), kinds.values(), strict=True)
     for name, forced_kind in forced.items():
         if forced_kind not in _MULTI_VALUE_KINDS:

@@ -20,6 +20,7 @@ from typing import Any, Self
 import numpy as np
 import pyarrow as pa
 import sqlalchemy as sa
+from pydantic import TypeAdapter
 
 from claimsift.errors import InputError
 from claimsift.reading.cells.arrays import string_array
@@ -197,7 +198,7 @@ class StoredClaims:
             "target": layout.target,
             "positive": layout.positive,
             "origins": {
-                name: Origin(**{**origin, "flags": tuple(origin["flags"])})
+                name: TypeAdapter(Origin).validate_python(origin)
                 for name, origin in (read_setting(connection, "joined_columns") or {}).items()
                 if name in self._fields
             },

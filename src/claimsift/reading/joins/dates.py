@@ -8,7 +8,6 @@ settings: `rows.keys` numbers each row's key, and `rows.names` maps its columns 
 the claims. The claims come in parts, which are consecutive tables.
 """
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -16,10 +15,10 @@ import numpy as np
 
 from claimsift.errors import InputError
 from claimsift.reading.cells.concatenation import concatenate_tables
-from claimsift.reading.cells.distinct import dictionary_encode, distinct_cells
+from claimsift.reading.cells.distinct import distinct_cells
 from claimsift.reading.cells.table import ReadOptions, Table, find_name
 from claimsift.reading.columns import guess
-from claimsift.reading.columns.column import ColumnType
+from claimsift.reading.columns.column import Column, ColumnType
 from claimsift.reading.columns.kinds import (
     FileEvidence,
     ParsedBatch,
@@ -31,26 +30,27 @@ from claimsift.reading.columns.kinds import (
 )
 from claimsift.reading.columns.missing_words import blank_words
 from claimsift.reading.columns.placeholders import EARLIEST, LATEST
+from claimsift.reading.joins.details import read_details, trained_plan
+from claimsift.reading.joins.offsets import any_known, utc_offsets
 from claimsift.reading.joins.version_dates import (
     closing_columns,
     could_date_rows,
     is_attribute,
+    names_detail,
+    names_version,
     preceding,
     recording_columns,
     version_column,
 )
 from claimsift.reading.parsing.name_words import has_word
+from claimsift.reading.sources.join_details import DetailPlan, DetailRows, varied_columns
 from claimsift.reading.sources.join_versions import DatedClaims, JoinedRows, Versions
 from claimsift.wording import Text, setting
 
 # Words in the name of a key that identifies a claim, in several languages.
 _CLAIM_KEY = r"claim.*|case|schaden.*|sinistr.*|siniestro"
-# The end of a time with a zone. It captures the offset's sign, hours and minutes.
-_OFFSET = re.compile(
-    r":\d\d(?:[.,]\d+)? ?(?:[ap]m ?)?"
-    r"(?:(?:utc|gmt)?([+-])(\d\d?):?(\d\d)?|z|utc|gmt)(?:\[.*\])?\s*$",
-    re.IGNORECASE,
-)
+# If fewer keys than this have several rows, the repeats are slips in a table of single rows.
+_MIN_REPEATED_SHARE = 0.02
 # Notices that the order of day and month was assumed, as the column itself did not show it.
 _GUESSED = ("stored-convention", "convention-from-file")
 
@@ -66,8 +66,10 @@ class JoinDates:
     A table that has one of the `outcomes` columns is meant to be later than its claims, so it is
     not dated. `links` are columns, such as a phone, whose shared values tie claims together. A
     table that has one of those and repeats its keys, or is joined by the claims' `ids`, lists
-    details such as parties. Such a table is dated only by a column whose name says that it dates
-    the rows.
+    details such as parties. Such a table has versions only if a column's name says so.
+
+    A claim gets all the details that were known at its time, with their counts and totals. Training
+    chooses those with `plan_details`. At scoring, `needed` names the columns that the models read.
     """
 
     date_claims: Callable[[Table], DatedClaims] | None = None
@@ -76,13 +78,20 @@ class JoinDates:
     outcomes: Sequence[str] = ()
     links: Sequence[str] = ()
     ids: Sequence[str] = ()
+    plan_details: Callable[[JoinedRows, np.ndarray, DatedClaims], DetailPlan] | None = None
+    needed: Sequence[str] = ()
 
     def applies_to(self, rows: JoinedRows) -> bool:
-        """Return whether the table might be joined by date, judged without the claims."""
+        """Return whether the table might be dated or summarised, judged without the claims."""
+        if self._may_list_details(rows):
+            return True
+        return self._may_have_versions(rows)
+
+    def _may_have_versions(self, rows: JoinedRows) -> bool:
         stated = self._chosen_column(rows)
         if stated is not None:
             return bool(stated)
-        if any(find_name(name, list(rows.names.values())) for name in self.outcomes):
+        if _has_any(rows, self.outcomes):
             return False
         return bool(date_columns(rows.table, filter(could_date_rows, rows.names), rows.options))
 
@@ -114,6 +123,8 @@ class JoinDates:
         self, rows: JoinedRows, claim_keys: np.ndarray, claims: DatedClaims
     ) -> Versions | None:
         """Return the dates of the table's rows, or None to join them whatever their dates."""
+        if not self._may_have_versions(rows):
+            return None
         stated, claim_days = self._chosen_column(rows), claims.days
         column = rows.table.require(stated) if isinstance(stated, str) else None
         if claim_days is None:
@@ -153,19 +164,60 @@ class JoinDates:
             alone = False
         recording = [name for name in recording_columns(dates) if name != column and not alone]
         offsets = {name: utc_offsets(rows.table, name) for name in (column, *recording)}
-        in_utc = _any_known(claims.offsets) and any(map(_any_known, offsets.values()))
+        in_utc = any_known(claims.offsets) and any(map(any_known, offsets.values()))
         if in_utc:
             dates = {name: dates[name] - np.nan_to_num(offsets[name]) for name in offsets}
         recorded = np.fmax.reduce([dates[name] for name in recording]) if recording else None
         return Versions(column, dates[column], closing, recorded, in_utc, alone)
 
+    def details(
+        self, rows: JoinedRows, claim_keys: np.ndarray, claims: DatedClaims
+    ) -> DetailRows | None:
+        """Return the parsed rows of a table of details, or None if the table is not one."""
+        if not self._may_list_details(rows):
+            return None
+        if rows.as_of and claims.days is None:
+            raise self._undated_claims_error(rows.table, rows.table.require(rows.as_of))
+        if self.plan_details is None:
+            plan = trained_plan(rows, self.types)
+        elif rows.summarise or self._has_details(rows, claim_keys, claims):
+            plan = self.plan_details(rows, claim_keys, claims)
+        else:
+            plan = None
+        if plan is None:
+            return None
+        if plan.details.dates and claims.days is None:
+            raise self._undated_claims_error(rows.table, plan.details.dates[0].name)
+
+        def read(column: ColumnType) -> Column:
+            return read_columns(rows.table, [column], rows.options).columns[column.name]
+
+        return read_details(rows.table, read, plan, claims, self.needed)
+
+    def _may_list_details(self, rows: JoinedRows) -> bool:
+        """Return whether the table might be one of details, judged without the claims."""
+        if self.plan_details is None:
+            return trained_plan(rows, self.types) is not None
+        if rows.summarise is not None:
+            return rows.summarise
+        sizes = np.bincount(rows.keys + 1)[1:]
+        is_repeated = (sizes > 1).sum() > _MIN_REPEATED_SHARE * np.count_nonzero(sizes)
+        return bool(is_repeated) and not _has_any(rows, self.outcomes)
+
+    def _has_details(self, rows: JoinedRows, claim_keys: np.ndarray, claims: DatedClaims) -> bool:
+        """Return whether the rows of a key are details, and neither copies nor versions."""
+        if versions := self.versions(rows, claim_keys, claims):
+            by_claim = self._is_by_claim(rows) and not names_version(versions.column)
+            return by_claim or names_detail(versions.column)
+        return bool(varied_columns(rows))
+
+    def _is_by_claim(self, rows: JoinedRows) -> bool:
+        """Return whether the join's key identifies a claim."""
+        return any(find_name(key, self.ids) or has_word(key, _CLAIM_KEY) for key in rows.key)
+
     def _lists_details(self, rows: JoinedRows) -> bool:
         """Return whether the table lists details of a claim, rather than versions of a row."""
-        by_claim = any(find_name(key, self.ids) or has_word(key, _CLAIM_KEY) for key in rows.key)
-        names = list(rows.names.values())
-        return by_claim or (
-            _has_repeats(rows) and any(find_name(name, names) for name in self.links)
-        )
+        return self._is_by_claim(rows) or (_has_repeats(rows) and _has_any(rows, self.links))
 
     def _read_days(self, rows: JoinedRows, name: str) -> np.ndarray:
         """Parse a date column, in the format that the model learned for it, if any."""
@@ -187,24 +239,14 @@ class JoinDates:
         )
 
 
+def _has_any(rows: JoinedRows, names: Sequence[str]) -> bool:
+    """Return whether the table gives the claims any of these columns."""
+    return any(find_name(name, list(rows.names.values())) for name in names)
+
+
 def _has_repeats(rows: JoinedRows) -> bool:
     """Return whether any key has several rows. The shift by 1 leaves out blank keys (-1)."""
     return bool(np.bincount(rows.keys + 1)[1:].max(initial=0) > 1)
-
-
-def _any_known(offsets: np.ndarray | None) -> bool:
-    return offsets is not None and not np.isnan(offsets).all()
-
-
-def utc_offsets(table: Table, name: str) -> np.ndarray:
-    """Return each time's offset from UTC in days, or NaN where none is written."""
-    texts, codes = dictionary_encode(table.cells[table.require(name)])
-    offsets = np.full(len(texts), np.nan)
-    for index, text in enumerate(texts.to_pylist()):
-        if match := _OFFSET.search(text):
-            minutes = int(match[2] or 0) * 60 + int(match[3] or 0)
-            offsets[index] = (-minutes if match[1] == "-" else minutes) / 1440
-    return offsets[np.asarray(codes)]
 
 
 def date_columns(table: Table, names: Iterable[str], options: ReadOptions) -> list[str]:

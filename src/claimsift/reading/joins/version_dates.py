@@ -5,13 +5,14 @@ and `claim_keys` each claim's, with -1 for none. Dates are days since 1970, with
 and `dates` maps column names to them.
 """
 
+import re
 from collections.abc import Callable, Mapping
 
 import numpy as np
 
 from claimsift.reading.cells.table import Table
-from claimsift.reading.parsing.name_words import BIRTH_WORDS, has_word
-from claimsift.reading.sources.join_versions import VersionIndex
+from claimsift.reading.parsing.name_words import BIRTH_WORDS, has_word, name_words
+from claimsift.reading.sources.join_versions import VersionIndex, claim_ends
 
 # Each pattern below matches a word of a column's name, in several languages.
 _VALID_FROM = (
@@ -39,6 +40,18 @@ ENDED_WORDS = (
     r"|r[ée]sili.*|an+ul+a[cdtz].*|opge?zeg.*"
 )
 _EVENT = f"{ENDED_WORDS}|suspension|closed|settled"
+# The arrival of a row that is one of several details of a claim, such as an invoice or a party.
+_ARRIVED = (
+    r"invoiced?|inv|bill(?:ed|ing)?|added|received|submitted|notified|rechnung.*|eingang.*"
+    r"|factur[ae]|fattura|factuur.*"
+)
+_DETAIL = rf"{_ARRIVED}|payment|paid|transaction|treatment|service|visit|zahlung.*|paiement|pago"
+# Words for what happens to a row after it is entered, such as an invoice's payment.
+LATER_WORDS = (
+    r"status|paid|approv.*|reject.*|den(?:ied|ial)|declin.*|disput.*|settle.*|recover.*|outcome"
+    r"|decision|result|verdict|fraud.*|suspect.*|investigat.*|audit.*|cancel.*|void.*|final"
+)
+_DATE = r"date|day|time|timestamp|datum|fecha|data"
 # The share of rows that must fit a pattern for it to count as the table's rule.
 _NEARLY_ALL = 0.9
 # A few claims do precede the start of their cover, and must still show that date. If more than this
@@ -64,6 +77,58 @@ def names_event(name: str) -> bool:
 def is_attribute(name: str) -> bool:
     """Return whether a date describes the thing, such as a vehicle's test, and not its row."""
     return could_be_event(name) and not has_word(name, f"{_VALID_FROM}|{_CHANGED}|{_RECORDED}")
+
+
+def names_version(name: str) -> bool:
+    """Return whether the name is that of the date from which a version of a row applies."""
+    return has_word(name, f"{_VALID_FROM}|{_CHANGED}")
+
+
+def names_detail(name: str) -> bool:
+    """Return whether the name is that of the date of an invoice, a payment or a like detail."""
+    return has_word(name, _DETAIL) and not has_word(name, f"last|latest|first|{_CHANGED}")
+
+
+def detail_dates(
+    dates: Mapping[str, np.ndarray],
+    stated: str | None,
+    keys: np.ndarray,
+    claim_keys: np.ndarray,
+    claim_days: np.ndarray,
+) -> list[str]:
+    """Return the columns that must all have passed before a detail, such as an invoice, is known.
+
+    They are the `stated` column or those named for a row's arrival, and those that say when it was
+    entered. Failing these, the latest of the other dates is the safest. It must be a detail's date
+    by its name, or follow some claims, which the date of a driver's licence does not.
+    """
+    recording = recording_columns(dates)
+    if stated:
+        return list(dict.fromkeys([stated, *recording]))
+    dates = {
+        name: dates[name]
+        for name in sorted(dates)
+        if names_detail(name) or not _is_single_day(dates[name])
+    }
+    arrivals = [
+        name
+        for name in dates
+        if (names_detail(name) and has_word(name, _ARRIVED) and not has_word(name, LATER_WORDS))
+        or re.fullmatch(_DATE, " ".join(name_words(name)))
+    ]
+    if arrivals or recording:
+        return list(dict.fromkeys([*arrivals, *recording]))
+    # The last element stands for the key -1, and stays blank.
+    first_claims = np.full(max(keys.max(), claim_keys.max()) + 2, np.nan)
+    matched = claim_keys >= 0
+    np.fmin.at(first_claims, claim_keys[matched], claim_ends(claim_days[matched]))
+    others = {
+        name: np.nanmean(days)
+        for name, days in dates.items()
+        if np.mean(~np.isnan(days)) >= _NEARLY_ALL
+        and (names_detail(name) or (days > first_claims[keys]).any())
+    }
+    return [max(others, key=others.__getitem__)] if others else []
 
 
 def recording_columns(dates: Mapping[str, np.ndarray]) -> list[str]:

@@ -171,6 +171,8 @@ def _resolve_join(join: JoinSettings, claims: Source, folder: Path) -> Join:
         join.source_key or join.key,
         join.model_dump(include={"sheet", "sep", "encoding"}, exclude_none=True),
         join.as_of,
+        join.summarise,
+        join.name,
     )
 
 

@@ -5,9 +5,9 @@ with NaN for a blank. This package reads cells only as text, so the caller suppl
 which parses the dates.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Literal
 
 import numpy as np
 
@@ -24,7 +24,8 @@ class JoinedRows:
 
     `key` names the claims' columns to match on. `as_of` names the column that dates the rows, and
     is False to ignore dates or None to detect it. `keys` numbers each row's key, with -1 for a
-    blank one. `names` maps the table's other columns to their names among the claims.
+    blank one. `names` maps the table's other columns to their names among the claims. `summarise`
+    says whether a claim gets counts and totals of its rows, and `name` begins their names.
     """
 
     table: Table
@@ -33,6 +34,8 @@ class JoinedRows:
     keys: np.ndarray
     names: Mapping[str, str]
     options: ReadOptions
+    summarise: bool | None
+    name: str
 
 
 @dataclass(frozen=True)
@@ -79,21 +82,6 @@ class Versions:
     alone: bool = False
 
 
-class Dating(Protocol):
-    """Reads the dates for a join, and decides whether it is made as of each claim's date."""
-
-    def applies_to(self, rows: JoinedRows) -> bool:
-        """Return whether the table might be joined by date, judged without the claims."""
-
-    def dated_claims(self, parts: Iterator[Table], options: ReadOptions) -> Iterator[DatedClaims]:
-        """Yield all the parts in order, with their dates if they have any."""
-
-    def versions(
-        self, rows: JoinedRows, claim_keys: np.ndarray, claims: DatedClaims
-    ) -> Versions | None:
-        """Return the dates of the rows, or None to join them whatever their dates."""
-
-
 class VersionIndex:
     """Numbers the versions of a table: the groups of rows that have one key and the same dates.
 
@@ -119,8 +107,7 @@ class VersionIndex:
 
     def find(self, keys: np.ndarray, days: np.ndarray) -> np.ndarray:
         """Return each claim's latest version that is not dated or recorded after it, or -1."""
-        # A claim with no time of day lasts until the end of its day.
-        ends = np.where(days == np.floor(days), np.nextafter(days + 1, days), days)
+        ends = claim_ends(days)
         ranks = np.searchsorted(self._days, np.where(np.isnan(ends), -np.inf, ends), "right")
         versions = np.searchsorted(self._sort_keys, keys * self._step + ranks) - 1
         # Step back past versions that were recorded after the claim, while the key stays the same.
@@ -133,6 +120,11 @@ class VersionIndex:
             pending = pending[is_match & (self._recorded[candidates] > ends[pending])]
             versions[pending] -= 1
         return versions
+
+
+def claim_ends(days: np.ndarray) -> np.ndarray:
+    """Return the last moment of each claim. One with no time of day lasts all its day."""
+    return np.where(days == np.floor(days), np.nextafter(days + 1, days), days)
 
 
 def is_after_claim(days: np.ndarray, claim_days: np.ndarray) -> np.ndarray:

@@ -1,7 +1,8 @@
 """Add other tables' columns to claims. Every claim stays, once and in its place.
 
 A table with several dated rows ("versions") for a key is joined as of each claim's date: the claim
-gets the latest version that is not after it.
+gets the latest version that is not after it. A table of details, such as invoices, gives the claim
+all the rows that were known by then, and their summaries: counts, totals and largest values.
 
 The claims come in parts, which are consecutive `Table`s of one `TablePass`. The key is the columns
 that match a row to a claim. A lookup is the joined table reduced to one row for each key or
@@ -23,10 +24,11 @@ from claimsift.reading.cells import limits
 from claimsift.reading.cells.names import loose_name
 from claimsift.reading.cells.table import Origin, ReadOptions, Table, find_name
 from claimsift.reading.databases.addresses import DatabaseTable
+from claimsift.reading.sources.join_details import DetailJoin
 from claimsift.reading.sources.join_keys import row_keys
 from claimsift.reading.sources.join_lookup import JoinLookup, key_text, lookup_of
 from claimsift.reading.sources.join_versions import DatedClaims, JoinedRows, VersionIndex, Versions
-from claimsift.reading.sources.kinds import Join, Joined, source_name
+from claimsift.reading.sources.kinds import Join, Joined, source_name, table_name
 from claimsift.reading.sources.scan import TablePass
 from claimsift.reading.sources.stacking import notices_of
 
@@ -55,7 +57,7 @@ class JoinScan:
 
     def finish(self, table: Table) -> Table:
         """Finish the claims' own columns, and add the joins' notices and column origins."""
-        added = [name for join in self._joins for name in join.names.values()]
+        added = [name for join in self._joins for name in join.added]
         claims = self._claims.finish(replace(table, cells=table.cells.drop_columns(added)))
         columns = [*claims.cells.columns, *table.cells.select(added).columns]
         notices = [notice for join in self._joins for notice in join.notices()]
@@ -69,7 +71,8 @@ class JoinScan:
 class _Joiner:
     """Applies one join to the claims, and counts matches for its notices.
 
-    `names` maps the table's columns to what they are called among the claims.
+    `names` maps the table's columns to what they are called among the claims. `added` lists those
+    names, and then the summaries.
     """
 
     _lookup: JoinLookup
@@ -94,6 +97,7 @@ class _Joiner:
         self._keys = np.where(np.asarray(keys.is_valid())[codes], self._groups, -1)
         self._versions: Versions | None = None
         self._index: VersionIndex | None = None
+        self._details: DetailJoin | None = None
         self._key_is_used = np.zeros(len(keys), bool)
         self._claim_count = 0
         # Claims whose key is not in the table, and those whose key has only later rows.
@@ -101,6 +105,7 @@ class _Joiner:
         self._too_early = 0
         self._unmatched_example = ""
         self.names: dict[str, str] = {}
+        self.added: list[str] = []
 
     def join_parts(self, parts: Iterator[Table]) -> Iterator[Table]:
         """Yield each part of the claims with the table's columns added."""
@@ -114,19 +119,32 @@ class _Joiner:
             return
         self.names = self._free_names(first, first.require_all(self._join.key)[0], wanted)
         join = self._join
-        rows = JoinedRows(self._table, join.key, join.as_of, self._keys, self.names, self._options)
+        self.added = list(self.names.values())
+        rows = JoinedRows(
+            self._table,
+            join.key,
+            join.as_of,
+            self._keys,
+            self.names,
+            self._options,
+            join.summarise,
+            join.name or table_name(join.source),
+        )
         for number, claims in enumerate(self._with_dates(parts, rows)):
             keys = [self._claim_keys(part) for part in claims.parts]
             if number == 0:
                 self._prepare(rows, np.concatenate(keys), claims)
-            start = 0
-            moments = claims.moments(in_utc=bool(self._versions and self._versions.in_utc))
-            for part, key_numbers in zip(claims.parts, keys, strict=True):
+            dates = self._details.rows if self._details else self._versions
+            moments = claims.moments(in_utc=bool(dates and dates.in_utc))
+            moments_of_parts = np.split(moments, np.cumsum(list(map(len, keys)))[:-1])
+            for part, key_numbers, days in zip(claims.parts, keys, moments_of_parts, strict=True):
+                if self._details is not None:
+                    yield self._join_details(part, self._details, key_numbers, days)
+                    continue
                 versions = key_numbers
                 if self._index is not None:
-                    versions = self._index.find(key_numbers, moments[start : start + len(part)])
+                    versions = self._index.find(key_numbers, days)
                     self._too_early += int(((key_numbers >= 0) & (versions < 0)).sum())
-                start += len(part)
                 lookup_rows = versions if self._attribute_date is None else key_numbers
                 yield self._join_part(part, lookup_rows, early=versions < 0)
 
@@ -151,7 +169,12 @@ class _Joiner:
         return (DatedClaims([part]) for part in parts)
 
     def _prepare(self, rows: JoinedRows, keys: np.ndarray, claims: DatedClaims) -> None:
-        """Decide from the first claims whether the table has versions, and build its lookup."""
+        """Decide from the first claims whether the table has details or versions, and index it."""
+        if details := self._dating and self._dating.details(rows, keys, claims):
+            self._details = DetailJoin(self._table, self._source_key, self._keys, details)
+            # Claims from a desk's store may have the summaries already.
+            self.added += [name for name in details.values if not claims.parts[0].find(name)]
+            return
         self._versions = self._dating.versions(rows, keys, claims) if self._dating else None
         if self._versions:
             self._index = VersionIndex(self._keys, self._versions.days, self._versions.recorded)
@@ -165,7 +188,7 @@ class _Joiner:
         no version on or before their date.
         """
         key = claims.require_all(self._join.key)
-        if clashes := [name for name in self.names.values() if claims.find(name)]:
+        if clashes := [name for name in self.added if claims.find(name)]:
             raise _name_clash_error(claims, clashes[0], self._source)
         matched = lookup_rows >= 0
         cells, native, several = claims.cells, dict(claims.native), dict(claims.several)
@@ -186,6 +209,24 @@ class _Joiner:
             is_dated = self._attribute_date in (None, original)
             origins[name] = origin if is_dated else replace(origin, as_of=None)
         return replace(claims, cells=cells, native=native, several=several, origins=origins)
+
+    def _join_details(
+        self, claims: Table, details: DetailJoin, keys: np.ndarray, days: np.ndarray
+    ) -> Table:
+        """Return the claims with the values and the summaries of the rows known on their `days`."""
+        self._lookup, lookup_rows, summaries = details.cells_for(keys, days)
+        joined = self._join_part(claims, lookup_rows, early=lookup_rows < 0)
+        plan, origin = details.rows.plan, self._origin(claims, claims.require_all(self._join.key))
+        cells, native, origins = joined.cells, dict(joined.native), dict(joined.origins)
+        for name in self.added[len(self.names) :]:
+            cells = cells.append_column(name, summaries[name])
+            native[name] = frozenset()
+            origins[name] = replace(
+                origin, summary=plan.summaries[name], hindsight=plan.hindsight.get(name)
+            )
+        reason = f"{self._source} has several rows for a claim"
+        several = {self.names[name]: reason for name in plan.varied} | dict(joined.several)
+        return replace(joined, cells=cells, native=native, origins=origins, several=several)
 
     def _absent_from_store(self, claims: Table) -> list[str]:
         """Return the columns to add. A desk's store keeps those that were joined to its claims."""
@@ -255,12 +296,15 @@ class _Joiner:
         description = f"{name} by " + " and ".join(f'"{column}"' for column in key)
         argument = source.table if isinstance(source, DatabaseTable) else source_name(source)
         as_of = self._versions.column if self._versions else None
+        details = self._details.rows.plan.details if self._details else None
+        if details and details.dates:
+            as_of = details.dates[0].name
         earlier = claims.origins.get(key[0])
         plain = len(key) == 1 and join.key == join.source_key and not join.reading
         if not (plain and argument) or (earlier and not earlier.flags):
-            return Origin(description, as_of=as_of)
+            return Origin(description, as_of=as_of, details=details)
         flags = (*(earlier.flags if earlier else ()), f"{key[0]}={argument}")
-        return Origin(description, flags, as_of)
+        return Origin(description, flags, as_of, details=details)
 
     def origins_with_hindsight(self, origins: Mapping[str, Origin]) -> dict[str, Origin]:
         """Return new origins for the columns that may tell of events after a claim.
@@ -286,6 +330,9 @@ class _Joiner:
         if not self._claim_count:
             return []
         own = self._renaming_notices() + self._mismatch_notice() + self._dating_notice()
+        if self._details:
+            is_matched = (self._keys >= 0) & self._key_is_used[self._groups]
+            own.append(self._details.notice(source_name(self._join.source), is_matched))
         return notices_of(self._table) + own
 
     def _dating_notice(self) -> list[Finding]:
@@ -307,6 +354,8 @@ class _Joiner:
             )
         hint = "To change that, set as_of in [[joins]] to another column or to false."
         level: Severity = "warning" if self._too_early and not self._attribute_date else "info"
+        if len(self._key_numbers) < (self._keys >= 0).sum():
+            hint += " To count and add up a claim's rows instead, set summarise = true."
         name = self.names.get(column, column)
         return [Finding("joined-as-of", level, name, message, hint, {"claims": self._too_early})]
 
@@ -338,13 +387,15 @@ class _Joiner:
             sentences.append(f"No claim uses {unused:,} of the {total:,} rows of {self._source}.")
         if not sentences:
             return []
+        # It is normal for some claims to have no details, such as no invoice yet.
+        is_odd = self._unmatched > (self._claim_count - 1 if self._details else 0)
         return [
             Finding(
                 "unmatched-rows",
-                "warning" if self._unmatched else "info",
+                "warning" if is_odd else "info",
                 self._join.key[0],
                 " ".join(sentences),
-                "Check that both tables write the key alike." if self._unmatched else "",
+                "Check that both tables write the key alike." if is_odd else "",
                 {"claims": self._unmatched, "unused_rows": unused},
             )
         ]

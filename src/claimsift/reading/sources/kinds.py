@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal, Protocol, TypeAlias, Union
 
 from claimsift.reading.cells.table import NamedFile, Table
 from claimsift.reading.databases.addresses import DatabaseTable, parse_database_address
-from claimsift.reading.sources.join_versions import Dating
+from claimsift.reading.sources.join_dating import Dating
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -35,7 +35,8 @@ class Join:
     """A table whose columns go to the claims whose `key` equals its `source_key`.
 
     `reading` overrides `ReadOptions` for this table. `as_of` names the column that dates its rows.
-    It is False to ignore dates, and None to detect the column.
+    It is False to ignore dates, and None to detect the column. `summarise` says whether a claim
+    gets counts and totals of all its rows, and is None to detect that. `name` begins their names.
     """
 
     source: "Source"
@@ -43,6 +44,8 @@ class Join:
     source_key: tuple[str, ...]
     reading: dict[str, str] = field(default_factory=dict)
     as_of: str | Literal[False] | None = None
+    summarise: bool | None = None
+    name: str | None = None
 
 
 @dataclass(frozen=True)
@@ -121,6 +124,16 @@ def source_name(source: Source) -> str | None:
     if isinstance(source, DatabaseTable | NamedFile):
         return str(source)
     return Path(source).absolute().name if isinstance(source, str | os.PathLike) else None
+
+
+def table_name(source: Source) -> str:
+    """Return a word for a source's rows: its table, its file's name without endings, or "rows"."""
+    source = resolve_source(source)
+    if isinstance(source, Stack):
+        return table_name(source.parts[0])
+    if isinstance(source, DatabaseTable):
+        return (source.table or "rows").rpartition(".")[2]
+    return (source_name(source) or "").partition(".")[0] or "rows"
 
 
 def stack_name(names: Sequence[str]) -> str:

@@ -18,12 +18,16 @@ class JoinSettings(Config):
 
     `key` names the claims' columns to match on, and `source_key` the same columns in the source,
     where their names differ. `as_of` names the column that dates the source's rows, and False joins
-    them whatever their dates. The other fields say where the source is and how to read it.
+    them whatever their dates. `summarise` says whether a claim gets counts and totals of all its
+    rows, and `name` begins the names of those columns. The other fields say where the source is and
+    how to read it.
     """
 
     key: TextListSetting = Field(min_length=1)
     source_key: TextListSetting = ()
     as_of: str | Literal[False] | None = None
+    summarise: bool | None = None
+    name: TextSetting | None = None
     source: Any = Field(default=None, repr=False)
     table: TextSetting | None = None
     query: str | None = Field(default=None, repr=False)
