@@ -22,7 +22,9 @@ from claimsift.reading.sources.join_versions import DatedClaims, JoinedRows
 def detail_column(column: Column) -> DetailColumn:
     """Return what a model must store to read this column of a later table alike."""
     stored = {field.name: getattr(column.type, field.name) for field in fields(DetailColumn)}
-    return DetailColumn(**stored | ({"kind": "category"} if column.coded else {}))
+    if column.coded:
+        stored["kind"] = "category"
+    return DetailColumn(**stored)
 
 
 def trained_plan(rows: JoinedRows, types: Sequence[ColumnType]) -> DetailPlan | None:
@@ -34,7 +36,7 @@ def trained_plan(rows: JoinedRows, types: Sequence[ColumnType]) -> DetailPlan | 
     origins = [column.origin for column in types if find_name(column.name, names)]
     found = [origin.details for origin in origins if origin and not origin.summary]
     details = max(found, key=found.count, default=None)
-    return details and stored_plan(details, types)
+    return stored_plan(details, types) if details else None
 
 
 def stored_plan(details: Details, types: Sequence[ColumnType]) -> DetailPlan:
