@@ -9,6 +9,7 @@ from claimsift.dataset.sample import Sample
 from claimsift.errors import InputError
 from claimsift.scoring.inputs.features import Features
 
+# Two percentages, such as "20/80" or "20:80".
 _SHARE = r"(\d{1,2}(?:\.\d+)?) ?[/:] ?(\d{1,2}(?:\.\d+)?)"
 
 
@@ -40,9 +41,9 @@ def parse_balance(text: str) -> Balance | None:
 def balance_sample(sample: Sample, balance: Balance | None, seed: int) -> Sample:
     """Resample the claims to the requested share of frauds, keeping their number if possible.
 
-    Every fraud stays, and more are drawn with replacement or made by SMOTE. Honest claims are
-    drawn without. A sample that already has more than that share has too few honest claims to keep
-    its size: they all stay, and frauds are left out.
+    To raise the share, all frauds stay, more are drawn with replacement or made by SMOTE, and
+    honest claims are sampled without replacement. To lower it, all honest claims stay and some
+    frauds are left out, so the sample shrinks. Each class's weights are rescaled to a mean of 1.
     """
     if balance is None:
         return sample

@@ -32,10 +32,13 @@ def cluster_centres(
     # Single precision is enough to tell which centre is nearest.
     scale = np.abs(shifted).max() or 1.0
     single_rows = (shifted / scale).astype(np.float32)
+    # Sorting by exponential draws divided by the weights gives a weighted sample without
+    # replacement.
     draw_order = np.random.default_rng(seed).exponential(size=len(rows)) / weights
     centres = shifted[np.argsort(draw_order)[:count]]
     for _ in range(rounds):
         single_centres = (centres / scale).astype(np.float32)
+        # The nearest centre c to a row x is the one with the largest x·c − ‖c‖² / 2.
         closeness = single_rows @ single_centres.T
         closeness -= np.einsum("ij,ij->i", single_centres, single_centres) / 2
         nearest = closeness.argmax(axis=1)

@@ -7,8 +7,10 @@ import numpy as np
 
 from claimsift.evaluation.probability import sigmoid
 
+# Rows are multiplied in blocks of about this many values, to bound the memory used.
 _CELLS_AT_ONCE = 1_000_000
-# Rounding to 32 bits must not make the curvature indefinite.
+# The Hessian's diagonal is raised by this share, so that rounding to 32 bits cannot make it
+# indefinite.
 _DAMPING = 1e-5
 
 

@@ -26,7 +26,9 @@ STEPS = {
         "degree": whole(default=3, low=1, high=10),
     },
 }
+# Kernel PCA is fitted on at most this many claims, since its time grows with their cube.
 _KERNEL_CLAIMS = 1_500
+# A component with less variance than this is rounding error.
 _NO_VARIANCE = 1e-10
 
 

@@ -140,12 +140,15 @@ class LearnedClassifier:
 class Family:
     """A kind of classifier: how it encodes claims, how it learns, and which settings it takes.
 
-    Training tries each of `tuning` over the defaults, and each of `fraud_weights`.
-    `gives_log_odds` says that decision values are log-odds. Beyond `most_claims`, a weighted
-    sample of the claims is fitted.
-
-    `encode(sample, seed)` builds the design, and `learn(design, settings, seed)` fits it. A fraud
-    weight is how many times a fraud counts in fitting.
+    Attributes:
+        encode: Builds the design from (sample, seed).
+        learn: Fits a classifier from (design, settings, seed).
+        parameters: Each setting's default and allowed values.
+        tuning: The changes to the default settings that training tries.
+        fraud_weights: The values that training tries for how many times a fraud counts in fitting,
+            the default first. "balanced" gives both classes the same total weight.
+        gives_log_odds: Whether the decision values are log-odds.
+        most_claims: With more claims than this, a weighted sample is fitted.
     """
 
     name: str

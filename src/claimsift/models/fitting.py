@@ -26,8 +26,9 @@ from claimsift.scoring.model_file.predictor import Member, Predictor, in_chunks
 from claimsift.scoring.model_file.projection import Projection, encode_with_steps
 from claimsift.scoring.model_file.terms import Term
 
+# A stack learns its weights by 3-fold cross-validation, on at most 60,000 claims.
 _STACK_FOLDS, _STACK_CLAIMS = 3, 60_000
-# A family's limit on claims holds up to this many columns. Twice the columns halve it.
+# A family's limit on claims holds up to this many inputs. Twice as many inputs halve the limit.
 _USUAL_COLUMNS = 50
 
 
@@ -118,11 +119,12 @@ def gives_log_odds(candidate: Candidate) -> bool:
 def with_fraud_weight(sample: Sample, fraud_weight: float | str) -> Sample:
     """Return the sample with weights for fitting, in which frauds count `fraud_weight` times.
 
-    Within a class, fitting uses the square roots of the weights: full weights let a few audited
-    claims dominate. Penalties count claims, so the total is scaled to the frauds' effective count.
+    "balanced" gives both classes the same total weight.
 
-    "balanced" gives both classes the same total weight. An audited claim is one that was
-    investigated as part of a random sample, and so stands for many others.
+    Within a class, weights are replaced by their square roots. Otherwise a few claims from a random
+    audit, which each stand for many others, would dominate the fit. All weights are then scaled so
+    that the frauds add up to their effective sample size, because penalties assume that a weight of
+    1 is one claim.
     """
     if not sample.fraud.any():
         return sample

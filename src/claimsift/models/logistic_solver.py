@@ -19,6 +19,7 @@ from claimsift.models.curvature import Curvature
 
 # A gradient of this size is a thousandth of a standard error from the optimum.
 _TOLERANCE = 1e-3
+# The Hessian is recomputed after every 10 steps of L-BFGS, and at most 20 times.
 _STEPS_FOR_A_CURVATURE, _MAX_CURVATURES = 10, 20
 
 # Multiplies a vector by the inverse of a triangular factor (False), or of its transpose (True).

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
+# Rows are compared this many at a time, to bound the memory used.
 _BLOCK_ROWS = 4096
 
 

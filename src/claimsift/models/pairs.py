@@ -9,7 +9,9 @@ from claimsift.models.curvature import gram
 from claimsift.models.family import Design
 from claimsift.scoring.model_file.terms import design_column_inputs
 
+# The standard deviation of the normal prior on an interaction's coefficient.
 PAIR_PRIOR_SD = 1.5
+# The most pairs that one call returns.
 _AT_ONCE = 3
 # At most this many pairs pass by chance, on average.
 _FALSE_POSITIVES = 0.1

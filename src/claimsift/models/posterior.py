@@ -30,10 +30,11 @@ class QuadraticLikelihood:
     slope: np.ndarray
 
     def posterior(self, prior_sd: np.ndarray, active: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return each coefficient's mean, and the share of its prior variance that is removed.
+        """Return each coefficient's posterior mean, and how well the claims determine it.
 
-        Coefficients that are not `active` are held at 0. The matrix that is factored has a row for
-        each active one or, if there are far fewer claims, for each claim.
+        The second array is MacKay's γ: 1 − posterior variance / prior variance. Coefficients that
+        are not `active` get 0 in both. The matrix that is factored has a row for each active
+        coefficient or, if there are far fewer claims, for each claim.
         """
         prior_sd, slope = prior_sd[active], (self.slope * prior_sd)[active]
         mean, determined = np.zeros((2, len(active)))

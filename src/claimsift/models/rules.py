@@ -16,6 +16,7 @@ from claimsift.scoring.model_file.scorers.trees import Trees
 from claimsift.scoring.model_file.terms import BLANK_BIN, Steps, Term
 from claimsift.scoring.reasons.value_names import format_value
 
+# A condition lists at most this many values of a category.
 _MAX_NAMED = 8
 # For each term on the way to a leaf, the rows of its table that lead there.
 Path = dict[int, np.ndarray]

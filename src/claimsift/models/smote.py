@@ -5,6 +5,7 @@ from imblearn.over_sampling import SMOTE, SMOTENC
 
 from claimsift.dataset.sample import Sample
 
+# A synthetic fraud lies between a real one (its parent) and one of this many nearest frauds.
 _NEIGHBOURS = 5
 # Time grows with the square of the parents, and memory with the frauds made at once.
 _MAX_PARENTS, _MADE_AT_ONCE = 1_000, 2_000

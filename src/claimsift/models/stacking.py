@@ -8,7 +8,8 @@ from scipy.optimize import minimize
 
 from claimsift.evaluation.probability import claim_losses, sigmoid
 
-# The weights start equal, and are presumed to be within about this much of that.
+# The standard deviation of a normal prior on each member's weight, which is centred on equal
+# weights.
 _PRIOR_SPREAD = 0.3
 
 

@@ -25,16 +25,20 @@ from claimsift.scoring.inputs.text import (
     tokenise,
 )
 
+# A model is fitted on at most this many texts, and keeps at most this many of the commonest terms.
 _MAX_CLAIMS, _MAX_TERMS = 40_000, 100_000
+# The strength of the ridge penalty, and the most iterations of the optimiser.
 _PENALTY, _MAX_STEPS = 0.5, 60
+# This many texts are added to each count, to smooth the fraud rates of rare terms.
 _PRIOR_TEXTS = 3.0
 
 
 @dataclass(frozen=True)
 class TextDesign:
-    """Texts × terms, kept as the product of texts × tokens and tokens × terms, which is smaller.
+    """The matrix of texts × terms, held as the product `of_texts` @ `of_tokens` to save memory.
 
-    `holds` marks the terms that each text has.
+    `of_texts` is texts × tokens, and `of_tokens` is tokens × terms. `holds` is texts × terms, and
+    is True where a text has the term.
     """
 
     terms: list[str]

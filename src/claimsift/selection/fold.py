@@ -26,7 +26,8 @@ MAX_CLAIMS = 30_000
 # error. So its values are rounded more coarsely than those of other models.
 _MARGIN_DECIMALS = 3
 _DECIMALS = 9
-# Influence is summed in this many buckets, so a score stays small however many claims it judged.
+# Claims' influences are summed into this many buckets by row number, so that a score takes little
+# memory however many claims it rests on. The number is prime, to avoid patterns in the rows.
 _BUCKETS = 1021
 
 

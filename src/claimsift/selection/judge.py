@@ -24,6 +24,7 @@ from claimsift.selection.fold import MAX_CLAIMS, SearchFold
 from claimsift.selection.precoded import can_precode
 from claimsift.selection.subsets import Subset, SubsetScore, pool_splits, z_threshold
 
+# Subsets are sent to a worker in batches of at most this many.
 _SUBSETS_IN_A_TASK = 12
 
 
@@ -37,15 +38,21 @@ def _score_batch(
 
 @dataclass
 class Judge:
-    """Scores subsets of columns for one search, and counts its fits against the budget.
+    """Scores subsets of columns for one search, and counts its model fits against the budget.
 
-    Columns are given by position. The search chooses among `free`, and `kept` are in every subset.
-    Scoring a subset takes one fit for each split, and `advance` reports each fit to the progress
-    bar.
+    Columns are given by position. Scoring a subset takes one fit for each split.
 
-    `budget_given` says whether the user set the budget, `reserve` is the part of it that cannot be
-    spent yet, and `cut_short` says that the budget left a subset unscored. `seen` holds every score
-    so far, and `trace` the steps of the search. A `runner` spreads the fits over workers.
+    Attributes:
+        runner: Spreads the fits over workers, or None to run them here.
+        free: The columns that the search may take or leave.
+        kept: The columns that are in every subset.
+        budget, budget_given: The most fits to make, and whether the user set that number.
+        advance: Reports one fit to the progress bar.
+        reserve: The part of the budget that is held back for later.
+        fits: The number of fits made so far.
+        cut_short: Whether the budget has left a subset unscored.
+        seen: Every score so far.
+        trace: The steps of the search, for the report.
     """
 
     sample: Sample

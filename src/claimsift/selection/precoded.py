@@ -40,11 +40,13 @@ def can_precode(candidate: Candidate) -> bool:
 
 @dataclass(frozen=True)
 class _EncodedColumn:
-    """One encoded column, with a row of `table` for each distinct value.
+    """One input column, encoded once for all subsets.
 
-    `training` and `held_out` give each claim's row of the table. `keys` is a random even number for
-    each training claim's value. Summed over columns, with the outcome as the last bit, it
-    identifies the claims that can be merged.
+    `table` has a row of encoded values for each distinct value. `training` and `held_out` give each
+    claim's row in it.
+
+    `keys` has a random even number for each training claim, which depends only on its value. Adding
+    the keys of several columns and the outcome (0 or 1) gives a hash that identical claims share.
     """
 
     terms: tuple[Term, ...]

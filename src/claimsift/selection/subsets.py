@@ -11,8 +11,8 @@ from claimsift.evaluation.difference import Difference
 from claimsift.models.family import Candidate
 
 _FALSE_POSITIVES = 3  # The useless columns that chance alone may carry over the threshold.
-# Near-identical fits differ steadily, but by nothing that matters. So this share of the figure's
-# standard error always counts as noise.
+# A gain's standard error is at least this share of the figure's own. Otherwise two nearly identical
+# fits could differ significantly by an amount too small to matter.
 _NOISE_FLOOR = 0.1
 _ROUNDING = 1e-9  # Gaps and standard errors below this are rounding error.
 

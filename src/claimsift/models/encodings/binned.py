@@ -20,6 +20,7 @@ from claimsift.models.family import Design
 from claimsift.reading.parsing.bands import band_order
 from claimsift.scoring.model_file.terms import BLANK_BIN, Steps, Term
 
+# The quantile bins of a number, and of the fraud rates of a category with many values.
 _NUMBER_BINS = 128
 _RATE_BINS = 32
 

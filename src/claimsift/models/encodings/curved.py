@@ -21,13 +21,18 @@ from claimsift.models.family import Design
 from claimsift.reading.parsing.bands import band_order
 from claimsift.scoring.model_file.terms import Curve, Term
 
+# A number's curve bends at these quantiles.
 _KNOT_SHARES = (0.005, 0.03, 0.1, 0.25, 0.5, 0.75, 0.9, 0.97, 0.995)
-# A fit's time grows with the cube of its terms, so in a wider file numbers stay straight.
+# With more inputs than this, numbers get no curve, since a fit's time grows with the cube of its
+# columns.
 _MAX_CURVED = 100
 
 
 def _ramps(steps: int) -> np.ndarray:
-    """Return cumulative indicators for ordered values, so that shrinkage makes neighbours alike."""
+    """Return cumulative indicators for ordered values, so that shrinkage makes neighbours alike.
+
+    The result is (`steps` + 1) × `steps`. Row i has 1 in its first i columns, and 0 in the others.
+    """
     return np.tri(steps + 1, steps, -1)
 
 

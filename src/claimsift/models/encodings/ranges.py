@@ -19,7 +19,9 @@ from claimsift.models.family import Design
 from claimsift.scoring.inputs.features import Input
 from claimsift.scoring.model_file.terms import Steps, Term
 
+# A number is cut into at most this many ranges.
 _RANGES = 8
+# Extra edges in the upper tail need 25,000 values, and at least 50 of them above each edge.
 _LARGE_SAMPLE, _MIN_BEYOND = 25_000, 50
 
 
@@ -32,10 +34,10 @@ def range_edges(values: np.ndarray, ranges: int) -> np.ndarray:
 
 
 def tail_cuts(values: np.ndarray, widest: float, factor: float) -> np.ndarray:
-    """Return further edges in the top `widest` share, each with `factor` as many claims above.
+    """Return extra bin edges in the upper tail of `values`, or none for a small sample.
 
-    A rare event often lies in the last thousandth of a number, which even ranges would blur. Only
-    a large sample has the claims to show that.
+    The shares of values above the edges are `widest` × `factor`, `widest` × `factor`², and so on.
+    Rare frauds often lie in the top thousandth of a number, which equal ranges would blur.
     """
     if len(values) < _LARGE_SAMPLE:
         return values[:0]

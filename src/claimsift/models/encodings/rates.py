@@ -10,8 +10,11 @@ from claimsift.evaluation.probability import logit
 from claimsift.models.encodings.building import TrainingInput
 from claimsift.scoring.inputs.features import Input
 
+# A category with more values than this is encoded by fraud rates, and not by indicators.
 MAX_INDICATORS = 40
+# A training claim is encoded by the rates in the other nine of ten folds.
 _FOLDS = 10
+# The least and greatest strength of the prior, as a number of claims at the overall fraud rate.
 _STRENGTHS = (5.0, 1_000.0)
 
 
@@ -35,7 +38,10 @@ def _prior_strength(frauds: np.ndarray, claims: np.ndarray, rate: float) -> floa
 
 
 def rate_effects(source: TrainingInput) -> tuple[np.ndarray, np.ndarray]:
-    """Return shrunken log-odds above the average: for each slot, and out of fold for each claim."""
+    """Return (an effect for each slot, an out-of-fold effect for each training claim).
+
+    An effect is the log-odds of a value's shrunken fraud rate, minus those of the overall rate.
+    """
     sample, size = source.sample, len(source.input.levels) + 2
     # Copies of one claim, as balancing makes them, share a fold, so that no label leaks.
     multipliers = np.random.default_rng(source.seed).random(len(sample.features.inputs))

@@ -3,8 +3,10 @@
 There are `layers` layers of `hidden` units, with the weight decay `penalty`. Training stops after
 `patience` epochs without a gain, or after `epochs` in all.
 
-`decide` scores encoded claims, and `export` returns the same model as plain arrays to save.
-Training tries each entry of `tuning` over the default settings.
+A `Design` holds the encoded training claims, with their labels and weights. A fit returns `decide`,
+which scores encoded claims, and `export`, which gives the model as plain arrays. Training tries
+each of a family's `tuning` settings and `fraud_weights` (how many times a fraud counts), and fits
+on a sample if there are more than `most_claims` claims.
 """
 
 from copy import deepcopy
@@ -23,6 +25,7 @@ _PARTS = 5
 # Batches are sized to give an epoch about this many steps. With fewer, training could stop for lack
 # of progress while the network is still nearly linear.
 _STEPS_IN_AN_EPOCH, _BATCH_LIMITS = 20, (32, 256)
+# An epoch counts as an improvement if it lowers the validation log loss by more than this.
 _LEAST_GAIN = 1e-4
 
 

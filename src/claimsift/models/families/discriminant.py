@@ -3,8 +3,10 @@
 `pooling` is the share by which a class's covariance moves towards that of both classes, and
 `shrinkage` the share by which it then moves towards a multiple of the identity.
 
-`decide` scores encoded claims, and `export` returns the same model as plain arrays to save.
-Training tries each entry of `tuning` over the default settings.
+A `Design` holds the encoded training claims, with their labels and weights. A fit returns `decide`,
+which scores encoded claims, and `export`, which gives the model as plain arrays. Training tries
+each of a family's `tuning` settings and `fraud_weights` (how many times a fraud counts), and fits
+on a sample if there are more than `most_claims` claims.
 """
 
 from dataclasses import dataclass, replace
@@ -19,7 +21,8 @@ from claimsift.models.family import Design, Family, LearnedClassifier, Settings,
 from claimsift.scoring.model_file.scorers.linear import Linear
 from claimsift.scoring.model_file.scorers.quadratic import Quadratic
 
-# A category's indicators sum to 1, so no covariance of them has an inverse without this.
+# This is added to every variance. A category's indicators sum to 1, so their covariance matrix
+# would otherwise have no inverse.
 _LEAST_VARIANCE = {"linear": 1e-6, "quadratic": 1e-3}
 
 

@@ -3,8 +3,10 @@
 `variance_floor` is the share of a number's variance that is added to that of each class, and
 `smoothing` is added to the counts of categories. A term encodes one input as columns.
 
-`decide` scores encoded claims, and `export` returns the same model as plain arrays to save.
-Training tries each entry of `tuning` over the default settings.
+A `Design` holds the encoded training claims, with their labels and weights. A fit returns `decide`,
+which scores encoded claims, and `export`, which gives the model as plain arrays. Training tries
+each of a family's `tuning` settings and `fraud_weights` (how many times a fraud counts), and fits
+on a sample if there are more than `most_claims` claims.
 """
 
 from collections.abc import Iterator

@@ -3,8 +3,10 @@
 `bandwidth` is the window's width relative to the claims' spread. Each input is encoded as its
 value's log-odds of fraud above the average.
 
-`decide` scores encoded claims, and `export` returns the same model as plain arrays to save.
-Training tries each entry of `tuning` over the default settings.
+A `Design` holds the encoded training claims, with their labels and weights. A fit returns `decide`,
+which scores encoded claims, and `export`, which gives the model as plain arrays. Training tries
+each of a family's `tuning` settings and `fraud_weights` (how many times a fraud counts), and fits
+on a sample if there are more than `most_claims` claims.
 """
 
 import numpy as np

@@ -3,8 +3,10 @@
 `neighbours` is how many claims vote. Each input is encoded as its value's log-odds of fraud above
 the average.
 
-`decide` scores encoded claims, and `export` returns the same model as plain arrays to save.
-Training tries each entry of `tuning` over the default settings.
+A `Design` holds the encoded training claims, with their labels and weights. A fit returns `decide`,
+which scores encoded claims, and `export`, which gives the model as plain arrays. Training tries
+each of a family's `tuning` settings and `fraud_weights` (how many times a fraud counts), and fits
+on a sample if there are more than `most_claims` claims.
 """
 
 import numpy as np
@@ -16,7 +18,11 @@ from claimsift.scoring.model_file.scorers.neighbours import Neighbours
 
 
 def merged_votes(design: Design) -> tuple[np.ndarray, np.ndarray, tuple[float, float]]:
-    """Return the distinct rows, each one's weight of honest claims and frauds, and a prior vote."""
+    """Merge identical claims, and return (distinct rows, votes, prior).
+
+    `votes` is rows × 2, with each row's weight of honest claims and of frauds. `prior` is the same
+    pair for an average claim.
+    """
     rows, row_of_claim = np.unique(design.values, axis=0, return_inverse=True)
     classes = ~design.fraud, design.fraud
     votes = np.column_stack([np.bincount(row_of_claim, design.weight * mask) for mask in classes])

@@ -3,9 +3,10 @@
 A term is a group of design columns that encodes one input, and shares one penalty. `shrink` learns
 the penalties, which are otherwise negligible, and `pairs` looks for interactions.
 
-`decide` scores encoded claims, and `export` returns the same model as plain arrays to save.
-Training tries each entry of `tuning` over the default settings. The first value in `one_of` is the
-default.
+A `Design` holds the encoded training claims, with their labels and weights. A fit returns `decide`,
+which scores encoded claims, and `export`, which gives the model as plain arrays. Training tries
+each of a family's `tuning` settings and `fraud_weights` (how many times a fraud counts), and fits
+on a sample if there are more than `most_claims` claims. The first value in `one_of` is the default.
 """
 
 from dataclasses import replace
@@ -25,8 +26,11 @@ from claimsift.scoring.model_file.scorers.paired import LinearWithInteractions, 
 
 # Standard deviations of a coefficient's prior: before they are learned, and without `shrink`.
 _FIRST_SD, _PLAIN_SD = 0.5, 30.0
+# The least and greatest learned standard deviation. A column at the least is left out of the fit.
 _SD_LIMITS = (0.002, 3.0)
+# In a design of many columns, those below this are no longer updated.
 _NEGLIGIBLE_SD = 0.01
+# The number of updates of the priors, and the most rounds of adding interactions.
 _EVIDENCE_ROUNDS = 15
 _PAIR_ROUNDS = 3
 

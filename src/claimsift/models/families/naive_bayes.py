@@ -3,8 +3,10 @@
 Numbers are cut into ranges, and each input column is encoded by one term, with an indicator for
 each value or range. `smoothing` is added to every count.
 
-`decide` scores encoded claims, and `export` returns the same model as plain arrays to save.
-Training tries each entry of `tuning` over the default settings.
+A `Design` holds the encoded training claims, with their labels and weights. A fit returns `decide`,
+which scores encoded claims, and `export`, which gives the model as plain arrays. Training tries
+each of a family's `tuning` settings and `fraud_weights` (how many times a fraud counts), and fits
+on a sample if there are more than `most_claims` claims.
 """
 
 import numpy as np

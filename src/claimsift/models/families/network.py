@@ -2,8 +2,10 @@
 
 `hidden` is the number of units, and `penalty` the strength of the decay.
 
-`decide` scores encoded claims, and `export` returns the same model as plain arrays to save.
-Training tries each entry of `tuning` over the default settings.
+A `Design` holds the encoded training claims, with their labels and weights. A fit returns `decide`,
+which scores encoded claims, and `export`, which gives the model as plain arrays. Training tries
+each of a family's `tuning` settings and `fraud_weights` (how many times a fraud counts), and fits
+on a sample if there are more than `most_claims` claims.
 """
 
 from copy import copy
@@ -15,6 +17,7 @@ from claimsift.models.encodings.standard import standard_encoding
 from claimsift.models.family import Design, Family, LearnedClassifier, Settings, number, whole
 from claimsift.scoring.model_file.scorers.network import Layer, NeuralNetwork
 
+# The most iterations of the optimiser.
 _MAX_STEPS = 300
 
 

@@ -2,8 +2,10 @@
 
 `components` is the most components to fit.
 
-`decide` scores encoded claims, and `export` returns the same model as plain arrays to save.
-Training tries each entry of `tuning` over the default settings.
+A `Design` holds the encoded training claims, with their labels and weights. A fit returns `decide`,
+which scores encoded claims, and `export`, which gives the model as plain arrays. Training tries
+each of a family's `tuning` settings and `fraud_weights` (how many times a fraud counts), and fits
+on a sample if there are more than `most_claims` claims.
 """
 
 from typing import Any
@@ -37,6 +39,8 @@ def _vip(model: PLSRegression, design: Design) -> dict[str, Any]:
 
 def _learn(design: Design, settings: Settings, seed: int) -> LearnedClassifier:
     """Regress the label on the components. The decision value is the prediction minus 0.5."""
+    # Weighted least squares: the columns and the label are centred, and each row is multiplied by
+    # the square root of its weight.
     shares = design.weight / design.weight.sum()
     centre, rate, root = shares @ design.values, shares @ design.fraud, np.sqrt(shares)
     values, target = (design.values - centre) * root[:, None], (design.fraud - rate) * root

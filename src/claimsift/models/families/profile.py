@@ -4,8 +4,10 @@ A class's profile is a few prototypes (typical claims) and a weight for each inp
 is suspect if it is far from the honest profile, and near any fraud profile. `prototypes` is their
 number in each class, and `penalty` holds the weights near equal.
 
-`decide` scores encoded claims, and `export` returns the same model as plain arrays to save.
-Training tries each entry of `tuning` over the default settings.
+A `Design` holds the encoded training claims, with their labels and weights. A fit returns `decide`,
+which scores encoded claims, and `export`, which gives the model as plain arrays. Training tries
+each of a family's `tuning` settings and `fraud_weights` (how many times a fraud counts), and fits
+on a sample if there are more than `most_claims` claims.
 """
 
 from dataclasses import replace
@@ -23,6 +25,7 @@ from claimsift.scoring.model_file.scorers.profiles import Profiles
 from claimsift.scoring.model_file.terms import design_column_inputs, encode
 from claimsift.scoring.reasons.value_names import format_value
 
+# A profile is described for the report from at most this many claims.
 _CLAIMS_DESCRIBED = 50_000
 
 

@@ -3,9 +3,10 @@
 `stop` names the criterion. An input is one column of the user's file, and enters or leaves with all
 the design columns that encode it.
 
-`decide` scores encoded claims, and `export` returns the same model as plain arrays to save.
-Training tries each entry of `tuning` over the default settings. The first value in `one_of` is the
-default.
+A `Design` holds the encoded training claims, with their labels and weights. A fit returns `decide`,
+which scores encoded claims, and `export`, which gives the model as plain arrays. Training tries
+each of a family's `tuning` settings and `fraud_weights` (how many times a fraud counts), and fits
+on a sample if there are more than `most_claims` claims. The first value in `one_of` is the default.
 """
 
 import numpy as np
@@ -17,7 +18,8 @@ from claimsift.models.family import Design, Family, LearnedClassifier, Settings,
 from claimsift.scoring.model_file.scorers.linear import Linear
 from claimsift.scoring.model_file.terms import design_column_inputs
 
-# A light ridge, because a value with no fraud would otherwise have no finite coefficient.
+# scikit-learn's C, the inverse of a light ridge penalty. Without it, a value with no fraud would
+# have no finite coefficient.
 _COST = 2.0
 
 
@@ -32,9 +34,11 @@ def _fit(design: Design, used: np.ndarray) -> tuple[Linear, bool]:
 
 
 def _gains(design: Design, fit: Linear, kept: list[int], penalty: float) -> np.ndarray:
-    """Return how far the criterion falls if each input enters (Rao's test) or leaves (Wald's).
+    """Return, for each input, how far AIC or BIC would fall if it were added or dropped.
 
-    `kept` lists the inputs in the model. `penalty` is the cost of one degree of freedom.
+    No model is refitted: the change in deviance is estimated by Rao's score test for adding, and by
+    Wald's test for dropping. `kept` lists the inputs in the model, and `penalty` is the criterion's
+    cost of one degree of freedom.
     """
     source = design_column_inputs(design.terms)
     probability = sigmoid(fit.score(design.values))

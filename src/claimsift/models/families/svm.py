@@ -4,8 +4,10 @@
 SVC. `rank` is the most landmarks in a low-rank approximation of the kernel: "exact" uses none, and
 "auto" decides from the claims. Beyond `most_claims`, a sample is fitted.
 
-`decide` scores encoded claims, and `export` returns the same model as plain arrays to save.
-Training tries each entry of `tuning` over the default settings.
+A `Design` holds the encoded training claims, with their labels and weights. A fit returns `decide`,
+which scores encoded claims, and `export`, which gives the model as plain arrays. Training tries
+each of a family's `tuning` settings and `fraud_weights` (how many times a fraud counts), and fits
+on a sample if there are more than `most_claims` claims.
 """
 
 from functools import partial

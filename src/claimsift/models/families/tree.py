@@ -4,9 +4,10 @@
 the share of the root's impurity that a split must remove. Columns come as whole-number bins: a
 claim goes left if its bin is at most `last_left`.
 
-`decide` scores encoded claims, and `export` returns the same model as plain arrays to save.
-Training tries each entry of `tuning` over the default settings. The first value in `one_of` is the
-default.
+A `Design` holds the encoded training claims, with their labels and weights. A fit returns `decide`,
+which scores encoded claims, and `export`, which gives the model as plain arrays. Training tries
+each of a family's `tuning` settings and `fraud_weights` (how many times a fraud counts), and fits
+on a sample if there are more than `most_claims` claims. The first value in `one_of` is the default.
 """
 
 from collections.abc import Sequence

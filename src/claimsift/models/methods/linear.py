@@ -19,6 +19,7 @@ from claimsift.models.methods.method import LearnedPredictor, Problem
 from claimsift.scoring.model_file.prediction_artifact import LinkFunction
 from claimsift.scoring.model_file.scorers.linear import Linear
 
+# The number of reweighted least-squares steps in `glm_lasso`.
 _LASSO_STEPS = 6
 _TWEEDIE_POWER = 1.5
 
@@ -57,7 +58,7 @@ def ridge(problem: Problem, penalty: float) -> LearnedPredictor:
 
 
 def _lasso_for(residuals: np.ndarray, standard_errors: float) -> Lasso:
-    """Return an unfitted lasso that drops coefficients within so many standard errors of 0."""
+    """Return an unfitted lasso that drops coefficients within `standard_errors` of 0."""
     penalty = standard_errors * (residuals.std() or 1) / np.sqrt(len(residuals))
     return Lasso(penalty, precompute=True, max_iter=2_000)
 
@@ -110,7 +111,7 @@ def glm(problem: Problem, penalty: float) -> LearnedPredictor:
 
 
 def glm_lasso(problem: Problem, standard_errors: float) -> LearnedPredictor:
-    """Fit a generalised linear model with a lasso penalty of so many standard errors.
+    """Fit a generalised linear model with a lasso penalty, given in standard errors.
 
     It starts from the ridge fit, and solves iteratively reweighted lassos, as glmnet does.
     """

@@ -20,8 +20,9 @@ from claimsift.models.merging import merge_rows
 from claimsift.models.profile.learning import distances, learn_one_class, learn_two_classes
 from claimsift.models.profile.separation import ClassClaims
 
-# The bounds of the number of distinct claims above which a class is sampled.
+# A class is sampled down to 8 times the size of the smaller class, kept within these bounds.
 _ROWS_A_CLASS = (6_000, 30_000)
+# Distances are computed for this many claims at a time.
 _BLOCK_ROWS = 4096
 
 

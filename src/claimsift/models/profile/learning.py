@@ -15,8 +15,11 @@ from scipy.special import softmax
 from claimsift.models.clustering import cluster_centres
 from claimsift.models.profile.separation import ClassClaims, Separation
 
+# The rounds of k-means that place the prototypes.
 _ROUNDS = 10
+# The optimiser's steps in a trial of whether more prototypes help.
 _TRIAL_STEPS = 25
+# How steeply a one-class profile's weight for a column falls as the column's scatter rises.
 _ONE_CLASS_SHARPNESS = 2.0
 # What one more prototype must gain for each of its columns, in units of one claim's log loss.
 _MIN_GAIN_PER_COLUMN = 0.5
@@ -24,7 +27,12 @@ _MIN_GAIN_PER_COLUMN = 0.5
 
 @dataclass(frozen=True)
 class ProfileFit:
-    """Learned profiles: weights as classes × groups, and classes × prototypes × columns."""
+    """Learned profiles.
+
+    `weights` is classes × groups, and `prototypes` is classes × prototypes × columns. A claim's
+    score is `scale` × (honest distance − fraud distance) + `offset`. `steps` counts the optimiser's
+    iterations.
+    """
 
     weights: np.ndarray
     prototypes: np.ndarray

@@ -12,13 +12,14 @@ import numpy as np
 from scipy.special import expit, log_softmax
 
 # Penalties, in units of one claim's log loss, before the estimator's `penalty` multiplies them.
-_EVEN_WEIGHTS = 2.0
-_LIKE_WEIGHTS = 5.0
-_ANCHOR = 300.0
-_SCALE = 1.0
+_EVEN_WEIGHTS = 2.0  # On unequal weights within a class.
+_LIKE_WEIGHTS = 5.0  # On differences between the two classes' weights.
+_ANCHOR = 300.0  # On a prototype's squared distance from its anchor.
+_SCALE = 1.0  # On the scale of the distances.
 # The nearest prototype is a soft minimum, this many log odds wide, so that the loss is smooth.
 _SOFTNESS = 0.25
 
+# The sign with which each class's distance enters the score: honest, then fraud.
 _SIDES = np.array([[1.0], [-1.0]])
 
 
@@ -49,6 +50,7 @@ class Separation:
         self.rows = np.vstack([claims.rows for claims in classes], dtype=np.float32)
         order = np.argsort(groups, kind="stable")
         starts = np.flatnonzero(np.diff(groups[order], prepend=-1))
+        # Claims × groups: the sum of each claim's squared values in each group of columns.
         self.squares = np.add.reduceat(self.rows.take(order, axis=1) ** 2, starts, axis=1)
         self.signs = np.repeat([-1.0, 1.0], [len(claims.rows) for claims in classes])
         shares = [claims.counts / claims.counts.sum() for claims in classes]
@@ -96,12 +98,16 @@ class Separation:
 
         `strengths` are the weights times the scale, as classes × groups.
         """
+        # A distance Σ m·(x − p)² expands to Σ m·x² − (2·Σ m·p·x − Σ m·p²). The bracket is the
+        # `closeness`, as classes × prototypes × claims. The first part goes into `lengths`.
         metric = strengths[:, None, self.groups]
         weighted = metric * prototypes
         flat = (2 * weighted).reshape(-1, weighted.shape[2]).astype(np.float32)
         products = np.array([self.rows @ vector for vector in flat])
         closeness = products.reshape(2, weighted.shape[1], -1)
         closeness = closeness - (weighted * prototypes).sum(axis=2, keepdims=True)
+        # A soft maximum over the prototypes, by log-sum-exp. `members` has each prototype's weight
+        # in it.
         closest = closeness.max(axis=1)
         members = np.exp(np.maximum((closeness - closest[:, None]) / _SOFTNESS, -30))
         total = members.sum(axis=1)
@@ -111,6 +117,8 @@ class Separation:
         wrong = expit(-np.clip(margins, -30, 30))
         value = self.shares @ (np.maximum(-margins, 0) + np.log1p(np.exp(-np.abs(margins))))
 
+        # The derivative of the loss by each claim's score. The lines below apply the chain rule to
+        # it.
         slopes = -self.signs * self.shares * wrong
         members *= (_SIDES * slopes / total)[:, None]
         mass = members.sum(axis=2, keepdims=True)

@@ -24,10 +24,13 @@ from claimsift.scoring.model_file.kernels import KERNELS, Kernel, kernel_matrix,
 
 _LIBSVM_NAMES = {"polynomial": "poly", "radial": "rbf"}
 _OUR_NAMES = {theirs: ours for ours, theirs in _LIBSVM_NAMES.items()}
+# With rank="auto", up to this many distinct claims are solved exactly, by libsvm.
 _EXACT_ROWS = 2000
-# A factor that holds too little of the kernel gives way to libsvm, while that is affordable.
+# So are up to 20,000, if the low-rank factor holds less than half of the kernel's variance.
 _LEAST_CAPTURED = 0.5
 _AFFORDABLE_ROWS = 20_000
+# The default number of landmarks. It is lowered, down to 100, to keep the factor within
+# `_FACTOR_CELLS` values.
 _RANK = 400
 _FACTOR_CELLS = 10**8
 

@@ -15,9 +15,10 @@ from claimsift.models.svm.row_matrix import RowMatrix, row_matrix
 TOLERANCE = 1e-8
 MAX_STEPS = 200
 
-# Mehrotra's rule centres almost fully while steps are short, and that wastes the first ones.
+# The cap on Mehrotra's centring parameter. Uncapped, it is near 1 at first, which wastes steps.
 _MAX_CENTRING = 0.1
-# Against the penalty's unit curvature, a trace below this leaves single precision harmless.
+# The Newton matrix is built in single precision while its trace is below this. Its rounding errors
+# are then small beside the 1 that the penalty adds to its diagonal.
 _SINGLE_PRECISION_TRACE = 1e6
 
 
@@ -107,12 +108,13 @@ def interior_point(
 
 
 def _start(problem: _Problem) -> tuple[np.ndarray, np.ndarray]:
-    """Return the starting duals and slacks, each as 2 × rows.
+    """Return the starting duals and slacks, each of shape (2, rows).
 
-    The duals are each row's share and 1 − share. The slacks are how far it lies beyond its
-    margin and short of it.
+    `duals[0]` is each row's multiplier divided by its cost, and `duals[1]` is 1 minus that.
+    `slacks[0]` is how far the row lies beyond its margin, and `slacks[1]` how far short of it.
 
-    Both classes' multipliers have the same sum, which every step keeps. Slacks fit w = 0, b = 0.
+    Both classes' multipliers have the same sum, which every step keeps. The slacks are consistent
+    with w = 0 and b = 0.
     """
     positive = problem.signs > 0
     totals = np.bincount(positive, problem.costs)

@@ -13,8 +13,10 @@ from scipy.linalg.lapack import dpstrf, dtrtri
 from claimsift.models.clustering import cluster_centres, sample_by_weight
 from claimsift.scoring.model_file.kernels import Kernel, kernel_sum
 
-# A landmark that the others explain this closely would only bring huge, cancelling coefficients.
+# A landmark is dropped if the others leave less than this share of its variance unexplained. It
+# would only bring huge coefficients that cancel.
 _LEAST_PIVOT = 1e-7
+# Landmarks are found by k-means, on a sample of this many rows for each.
 _ROWS_A_LANDMARK = 20
 
 

@@ -16,7 +16,8 @@ from claimsift.models.svm.interior_point import MAX_STEPS, SVMSolution, interior
 from claimsift.models.svm.kernel_factor import KernelFactor
 from claimsift.scoring.model_file.kernels import Kernel, kernel_sum
 
-# A factor is itself further than this from the exact kernel.
+# The default tolerances. A tighter one for a factor would be wasted, since the factor itself only
+# approximates the kernel.
 _FACTOR_TOLERANCE = 1e-5
 _LIBSVM_TOLERANCE = 1e-3
 

@@ -14,12 +14,18 @@ from scipy.sparse import csr_array
 _BLOCK_CELLS = 2**16
 # A smaller matrix gains nothing from another form, and a larger one is not worth a second copy.
 _MIN_CELLS, _MAX_COPIED_CELLS = 2**16, 2**23
+# A column is held sparse if under 12% of about 400 sampled rows differ from its median. That is
+# done only if at least 12 columns qualify.
 _SAMPLED_ROWS, _SPARSE_SHARE, _MIN_SPARSE_COLUMNS = 400, 0.12, 12
 
 
 @dataclass(frozen=True)
 class RowMatrix:
-    """The matrix (`dense`, `sparse`), which is `(rows − shift)[:, order]` of the rows given."""
+    """A matrix whose columns are split into a `dense` part followed by a `sparse` part.
+
+    Side by side they equal `(rows − shift)[:, order]`, where `rows` is the original matrix. `shift`
+    turns each sparse column's usual value into 0. `sparse` is None if all columns are dense.
+    """
 
     dense: np.ndarray
     sparse: csr_array | None

@@ -16,7 +16,9 @@ import numpy as np
 from claimsift.models.clustering import sample_by_weight
 from claimsift.models.svm.interior_point import SVMSolution, interior_point
 
+# Pooling is tried at most this many times, each with more rows left unpooled.
 _ROUNDS = 5
+# The relative duality gap of the first, rough fit on a sample.
 _SAMPLE_TOLERANCE = 1e-4
 # A narrower band round the margin means that claims are tied on it, and none can be pooled.
 _NARROWEST_BAND = 0.02

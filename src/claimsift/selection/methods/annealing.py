@@ -20,13 +20,19 @@ from claimsift.selection.judge import Judge
 from claimsift.selection.methods.greedy import move_name, random_subset, start_at
 from claimsift.selection.subsets import Subset, SubsetScore
 
+# Annealing starts from the best of this many random subsets.
 _STARTS = 16
+# Temperatures are in standard errors. Annealing cools from the first to the last, and stochastic
+# hill climbing stays at the fixed one.
 _FIRST_TEMPERATURE, _LAST_TEMPERATURE, _FIXED_TEMPERATURE = 1.5, 0.1, 0.5
+# Unless the user gave a budget, a walk tries this many subsets for each free column.
 _SUBSETS_FOR_A_COLUMN = 10
 # At a low temperature most moves lead to subsets that are already scored. Those use none of the
 # budget, so the number of moves needs its own limit.
 _MOVES_FOR_A_SUBSET = 3
+# The values of C that are tried, as multiples of the model's own.
 _C_FACTORS = (0.01, 0.03, 0.1, 0.3, 1, 3, 10)
+# The probability that a move changes C, and that adding a column also drops another.
 _C_MOVE_CHANCE, _SWAP_CHANCE = 0.15, 0.2
 
 

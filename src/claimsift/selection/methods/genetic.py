@@ -16,8 +16,10 @@ from claimsift.selection.judge import Judge
 from claimsift.selection.methods.greedy import random_subset
 from claimsift.selection.subsets import Subset, SubsetScore, best_of
 
+# The usual population. A small budget shrinks it, down to the smallest, to allow five generations.
 _POPULATION = 20
 _SMALLEST_POPULATION = 4
+# Unless the user gave a budget, the search tries this many subsets for each free column.
 _SUBSETS_FOR_A_COLUMN = 10
 _MIN_GENERATIONS = 5
 

@@ -12,6 +12,7 @@ from claimsift.models.quiet import suppress_warnings
 from claimsift.scoring.model_file.terms import design_column_inputs
 from claimsift.selection.judge import Judge
 
+# The number of penalties on the lasso's path.
 _PENALTIES = 200
 
 

@@ -37,9 +37,11 @@ from claimsift.selection.subsets import pool_splits
 _TOTAL_COST = 8.0
 # A kernel's ‖w‖² is a sum over all pairs of support vectors, for each column in turn.
 _MAX_CLAIMS_FOR_A_KERNEL = 2_000
+# A column is scaled as if its variance were at least this, so that a rare value is not blown up.
 _LEAST_VARIANCE = 0.1
 # Up to this many columns, elimination drops one for each refit. Above it, it drops a tenth.
 _ONE_AT_A_TIME = 30
+# `zero_norm` refits at most this many times, and drops a column whose scale falls to this.
 _REWEIGHTINGS = 12
 _NEGLIGIBLE_SCALE = 1e-4
 
