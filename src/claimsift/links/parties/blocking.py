@@ -16,7 +16,7 @@ from claimsift.links.parties.roles import PartyKind
 from claimsift.links.parties.table import RecordTable, hash_text
 
 # A record is compared with this many earlier records for each of its keys.
-RECORDS_PER_KEY = 8
+RECORDS_PER_KEY = 5
 
 
 def _hash_of_letters(text: str) -> int:
@@ -66,11 +66,12 @@ def _key_parts(table: RecordTable) -> Iterator[tuple[str, list[np.ndarray]]]:
         return
     birth_date = fields["birth_date"].measure(_hash_of_date)
     words = (fields["given_name"].hashes, fields["surname"].hashes)
-    details = {"birth date": birth_date, "address": address, "postcode": postcode}
-    for word, (name, detail) in product(words, details.items()):
+    places = {"address": address, "postcode": postcode, "town": town}
+    yield "postcode", [postcode]
+    for word, (name, detail) in product(words, (places | {"birth date": birth_date}).items()):
         yield f"word and {name}", [word, detail]
     yield "initial, surname and town", [fields["name"].measure(_hash_of_initial), words[1], town]
-    for name, place in {"address": address, "postcode": postcode, "town": town}.items():
+    for name, place in places.items():
         yield f"birth date and {name}", [birth_date, place]
 
 

@@ -2,8 +2,13 @@
 
 A veto votes on each compared pair, with a positive vote to keep it apart. Two groups of records
 are joined only if no veto's votes on the pairs between them add up to more than 0.
+
+One weak match must not chain two well-known people together. Joining two groups of n records in
+error makes n squared wrong pairs, so the match's odds must be at least the square of the smaller
+group's size.
 """
 
+import math
 from collections import defaultdict
 
 import numpy as np
@@ -12,6 +17,9 @@ from scipy.sparse.csgraph import connected_components
 
 from claimsift.links.parties.comparison import ComparedPairs
 from claimsift.links.parties.scoring import PairScores
+
+# A match with odds of 2 to this power, about 1,000 to 1, can join groups of any size.
+_CERTAIN_LOG_ODDS = 10
 
 
 def connect(size: int, left: np.ndarray, right: np.ndarray) -> np.ndarray:
@@ -22,51 +30,65 @@ def connect(size: int, left: np.ndarray, right: np.ndarray) -> np.ndarray:
 
 def cluster(pairs: ComparedPairs, scores: PairScores) -> np.ndarray:
     """Return a party's number for each record of the pairs' table."""
-    left, right, is_match = pairs.left, pairs.right, scores.is_match
-    groups = connect(pairs.table.size, left[is_match], right[is_match])
-    is_inside = groups[left] == groups[right]
-    # Most groups have no conflict, and need no further look.
-    is_disputed = is_inside & np.isin(groups[left], groups[left[is_inside & scores.is_vetoed]])
-    disputed = np.flatnonzero(is_disputed)
-    votes = np.column_stack([vote[disputed] for vote in scores.votes.values()]).astype(np.int32)
-    merger = _Merger(left[disputed], right[disputed], votes)
+    size, is_match = pairs.table.size, scores.is_match
+    # Most groups are held together by certain matches and have no conflict, so they form at once.
+    is_certain = is_match & (scores.log_odds >= _CERTAIN_LOG_ODDS)
+    cores = connect(size, pairs.left[is_certain], pairs.right[is_certain])
+    has_conflict = scores.is_vetoed & (cores[pairs.left] == cores[pairs.right])
+    is_dissolved = np.isin(cores, cores[pairs.left[has_conflict]])
+    cores[is_dissolved] = size + np.flatnonzero(is_dissolved)
 
-    accepted = is_match & ~is_disputed
-    matches = disputed[is_match[disputed]]
-    for pair in matches[np.argsort(-scores.log_odds[matches], kind="stable")].tolist():
-        accepted[pair] = merger.join(int(left[pair]), int(right[pair]))
-    return connect(pairs.table.size, left[accepted], right[accepted])
+    left, right = cores[pairs.left], cores[pairs.right]
+    reach = connect(2 * size, left[is_match], right[is_match])
+    undecided = np.flatnonzero((left != right) & (reach[left] == reach[right]))
+    votes = np.column_stack([vote[undecided] for vote in scores.votes.values()]).astype(np.int32)
+    merger = _Merger(np.bincount(cores), left[undecided], right[undecided], votes)
+    matches = undecided[is_match[undecided]]
+    matches = matches[np.argsort(-scores.log_odds[matches], kind="stable")]
+    is_joined = list(
+        map(merger.join, left[matches].tolist(), right[matches].tolist(), scores.log_odds[matches])
+    )
+    joined = matches[np.array(is_joined, bool)]
+    return np.asarray(connect(2 * size, left[joined], right[joined])[cores])
 
 
 class _Merger:
     """Groups of records that grow by joining, with the sum of the votes between each two groups.
 
-    A group is named by one of its records. `votes` has a row for each pair and a column for each
-    veto.
+    Groups are numbered, and `sizes` has the number of records in each. `left` and `right` give the
+    two groups of each compared pair. `votes` has a row for each pair and a column for each veto.
     """
 
-    def __init__(self, left: np.ndarray, right: np.ndarray, votes: np.ndarray) -> None:
+    def __init__(
+        self, sizes: np.ndarray, left: np.ndarray, right: np.ndarray, votes: np.ndarray
+    ) -> None:
+        self._sizes = sizes
         self._joined_to: dict[int, int] = {}
         self._votes: dict[int, dict[int, np.ndarray]] = defaultdict(dict)
         for first, second, pair_votes in zip(left.tolist(), right.tolist(), votes, strict=True):
-            self._votes[first][second] = self._votes[second][first] = pair_votes
+            self._add_votes(first, second, pair_votes)
 
-    def _group_of(self, record: int) -> int:
-        while record in self._joined_to:
-            record = self._joined_to[record]
-        return record
+    def _add_votes(self, first: int, second: int, votes: np.ndarray) -> None:
+        earlier = self._votes[first].get(second)
+        total = votes if earlier is None else votes + earlier
+        self._votes[first][second] = self._votes[second][first] = total
 
-    def join(self, first_record: int, second_record: int) -> bool:
-        """Join the groups of two compared records unless a veto objects, and say if they were."""
-        kept, absorbed = self._group_of(first_record), self._group_of(second_record)
-        if kept == absorbed or self._votes[kept][absorbed].max() > 0:
+    def _current(self, group: int) -> int:
+        """Return the group that this one has become a part of."""
+        while group in self._joined_to:
+            group = self._joined_to[group]
+        return group
+
+    def join(self, first: int, second: int, log_odds: float) -> bool:
+        """Join two groups on a match of this strength if they may be, and say if they were."""
+        absorbed, kept = sorted(map(self._current, (first, second)), key=self._sizes.__getitem__)
+        needed = min(2 * math.log2(self._sizes[absorbed]), _CERTAIN_LOG_ODDS)
+        if kept == absorbed or log_odds < needed or self._votes[kept][absorbed].max() > 0:
             return False
-        if len(self._votes[kept]) < len(self._votes[absorbed]):
-            kept, absorbed = absorbed, kept
         self._joined_to[absorbed] = kept
+        self._sizes[kept] += self._sizes[absorbed]
         for other, votes in self._votes.pop(absorbed).items():
             del self._votes[other][absorbed]
             if other != kept:
-                total = votes + self._votes[kept].get(other, 0)
-                self._votes[kept][other] = self._votes[other][kept] = total
+                self._add_votes(kept, other, votes)
         return True

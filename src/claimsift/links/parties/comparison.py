@@ -22,7 +22,8 @@ _GRADERS: dict[str, Grader] = {
     "birth_date": detail_grades.grade_birth_dates,
     "address": detail_grades.grade_addresses,
     "town": detail_grades.grade_towns,
-    **dict.fromkeys(("postcode", *CONTACT_FIELDS), detail_grades.grade_codes),
+    "postcode": detail_grades.grade_postcodes,
+    **dict.fromkeys(CONTACT_FIELDS, detail_grades.grade_codes),
 }
 # Pairs are graded in batches of this size, which bounds the memory in use.
 _BATCH_PAIRS = 500_000

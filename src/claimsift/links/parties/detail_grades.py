@@ -6,7 +6,7 @@ character, or swaps two neighbours.
 """
 
 import numpy as np
-from rapidfuzz.distance import OSA
+from rapidfuzz.distance import OSA, Prefix
 from rapidfuzz.fuzz import token_set_ratio
 
 from claimsift.links.parties.addresses import house_numbers
@@ -42,7 +42,8 @@ def years_apart(vocabulary: Vocabulary, left: np.ndarray, right: np.ndarray) -> 
 def grade_birth_dates(vocabulary: Vocabulary, left: np.ndarray, right: np.ndarray) -> np.ndarray:
     """Grade dates YYYYMMDD. Swapping the day and the month counts as a typing error.
 
-    A year alone, or its first of January, is similar to any date in that year.
+    A year alone, or its first of January, is similar to any date in that year. So are dates that
+    are two edits apart.
     """
     numbers = vocabulary.measure(_as_number)
     left_year, left_day = np.divmod(numbers[left], 10_000)
@@ -52,17 +53,25 @@ def grade_birth_dates(vocabulary: Vocabulary, left: np.ndarray, right: np.ndarra
     is_year_only = (left_day <= 101) | (right_day <= 101)
     edits = count_edits(vocabulary, left, right)
     return np.select(
-        [is_swapped | (edits == 1), is_same_year & is_year_only],
+        [is_swapped | (edits == 1), (is_same_year & is_year_only) | (edits == 2)],
         [Grade.TYPO, Grade.SIMILAR],
         Grade.DIFFERENT,
     )
 
 
 def grade_codes(vocabulary: Vocabulary, left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """Grade postcodes, phones, emails or ids, in which one edit is a typing error."""
+    """Grade phones, emails or ids, in which one edit is a typing error."""
     is_long = longer_length(vocabulary, left, right) >= _SHORTEST_WITH_TYPO
     is_typo = is_long & (count_edits(vocabulary, left, right) == 1)
     return np.where(is_typo, Grade.TYPO, Grade.DIFFERENT)
+
+
+def grade_postcodes(vocabulary: Vocabulary, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """Grade postcodes. Long ones that differ only at the end are near each other, so similar."""
+    grades = grade_codes(vocabulary, left, right)
+    shared = score_texts(Prefix.similarity, vocabulary, left, right)
+    is_near = shared >= np.maximum(longer_length(vocabulary, left, right) - 3, 3)
+    return np.where(is_near, np.minimum(grades, Grade.SIMILAR), grades)
 
 
 def grade_towns(vocabulary: Vocabulary, left: np.ndarray, right: np.ndarray) -> np.ndarray:

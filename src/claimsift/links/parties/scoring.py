@@ -11,7 +11,7 @@ import numpy as np
 from claimsift.links.parties.comparison import CONTACT_FIELDS, PLACE_FIELDS, ComparedPairs
 from claimsift.links.parties.grades import Grade
 from claimsift.links.parties.matcher import FieldWeights, Matcher
-from claimsift.links.parties.vetoes import APART, cast_votes
+from claimsift.links.parties.vetoes import APART, are_generation_apart, cast_votes
 
 # A pair matches from this probability on. Below it, a pair is doubtful down to the second.
 MATCH_PROBABILITY = 0.5
@@ -27,11 +27,13 @@ class PairScores:
 
     `log_odds` is the base-2 logarithm of the odds of a match. `is_supported` marks the pairs that
     agree in more than a name, or than an address. `votes` has each veto's vote: see vetoes.py.
+    `is_puzzling` marks the pairs that agree in much, and whose conflict no relative would cause.
     """
 
     log_odds: np.ndarray
     is_supported: np.ndarray
     votes: dict[str, np.ndarray]
+    is_puzzling: np.ndarray
 
     @property
     def probability(self) -> np.ndarray:
@@ -51,7 +53,8 @@ class PairScores:
     @property
     def is_plausible(self) -> np.ndarray:
         """Whether the pair matches, or comes near enough for a person to review it."""
-        return self.is_supported & ~self.is_vetoed & (self.probability >= DOUBTFUL_PROBABILITY)
+        is_possible = (self.is_supported & ~self.is_vetoed) | self.is_puzzling
+        return np.asarray(is_possible & (self.probability >= DOUBTFUL_PROBABILITY))
 
 
 def score_pairs(matcher: Matcher, pairs: ComparedPairs) -> PairScores:
@@ -62,9 +65,8 @@ def score_pairs(matcher: Matcher, pairs: ComparedPairs) -> PairScores:
         log_odds = np.where(
             pairs.agree("name", worst=Grade.TYPO), np.maximum(log_odds, 1), log_odds
         )
-    return PairScores(
-        np.asarray(log_odds), _are_supported(pairs), cast_votes(pairs, matcher.tolerances)
-    )
+    votes = cast_votes(pairs, matcher.tolerances)
+    return PairScores(np.asarray(log_odds), _are_supported(pairs), votes, _are_puzzling(pairs))
 
 
 def field_weights(matcher: Matcher, pairs: ComparedPairs) -> dict[str, np.ndarray]:
@@ -110,12 +112,28 @@ def _are_supported(pairs: ComparedPairs) -> np.ndarray:
         is_alike = pairs.agree("name", worst=Grade.SIMILAR) & shares_home
         return np.asarray(pairs.agree("name", worst=Grade.TYPO) | is_alike | has_same_id)
     shares_name = pairs.agree("given_name", "surname", worst=Grade.SIMILAR)
-    shares_birth_date = pairs.agree("birth_date", worst=Grade.SIMILAR)
+    shares_birth_date = pairs.agree("birth_date")
     # Namesakes share a town too, so it counts only where nothing else speaks against the pair.
     others = ("birth_date", "address", "postcode", *CONTACT_FIELDS)
-    shares_town = pairs.agree("town") & ~pairs.differ(*others)
+    shares_town = (pairs.agree("town") | pairs.agree("postcode", worst=Grade.SIMILAR)) & ~pairs.differ(*others)
     shares_street = pairs.agree("address", worst=Grade.SIMILAR)
     besides_name = shares_birth_date | shares_home | shares_town | shares_street
     return np.asarray(
         has_same_id | (shares_name & besides_name) | (shares_birth_date & shares_home)
     )
+
+
+def _are_puzzling(pairs: ComparedPairs) -> np.ndarray:
+    """Mark the pairs that a person should review even if a veto keeps them apart.
+
+    They are businesses with one name or one phone. Or they are people of one name and home whose
+    birth dates differ by less than a generation, or people who differ only in their given name.
+    """
+    shares_home = pairs.agree("address", "phone", "email")
+    if pairs.table.kind == "business":
+        shares_contact = pairs.agree("phone", "email", worst=Grade.SAME)
+        return np.asarray(pairs.agree("name", worst=Grade.SAME) | shares_contact)
+    has_one_name = pairs.agree("given_name", worst=Grade.TYPO) & pairs.differ("birth_date")
+    has_one_birth_date = pairs.agree("birth_date", worst=Grade.SAME)
+    is_alike = (has_one_name & ~are_generation_apart(pairs)) | has_one_birth_date
+    return np.asarray(shares_home & pairs.agree("surname") & is_alike)

@@ -19,7 +19,7 @@ _MOST_RELATIVES = 0.25
 # file tolerates nothing.
 _UNSEEN_RELATIVES = 10
 # Of all pairs of relatives in one home, the share who are twins, and who could be namesakes.
-_TWIN_SHARE = 0.03
+_TWIN_SHARE = 0.01
 _NAMESAKE_SHARE = 0.5
 
 

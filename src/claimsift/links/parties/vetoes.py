@@ -62,7 +62,7 @@ def _person_votes(pairs: ComparedPairs, tolerances: Tolerances) -> dict[str, np.
     names_differ = pairs.differ("given_name", "surname")
     dates_differ = pairs.differ("birth_date")
     may_be_parent = are_generation_apart(pairs)
-    dates_agree = pairs.agree("birth_date", worst=Grade.SIMILAR) & ~may_be_parent
+    dates_agree = pairs.agree("birth_date") & ~may_be_parent
 
     # With one birth date, a new surname is a marriage, but another given name may be a twin's.
     may_be_twins = pairs.differ("given_name") & (not tolerances.names_with_one_birth_date)
