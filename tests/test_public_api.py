@@ -24,6 +24,7 @@ DOCUMENTS = {
     "inspect": "claims.csv --target fraud",
     "train": "new.csv --target fraud --model lda --out {out}",
     "score": "model.claimsift new.csv --out {out}/worklist.csv",
+    "suppliers": "claims.csv --by region --amount amount",
     "monitor": "model.claimsift new.csv",
     "compare": "model.claimsift model.claimsift new.csv",
     "select": "new.csv --target fraud --method pearson --top 3",

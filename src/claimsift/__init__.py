@@ -7,16 +7,25 @@ from claimsift.errors import InputError
 from claimsift.findings import Notice
 
 if TYPE_CHECKING:
-    from claimsift.api import load, read, train
+    from claimsift.api import load, read, suppliers, train
     from claimsift.scoring.fraud_model import FraudModel
     from claimsift.scoring.prediction_model import PredictionModel
 
-__all__ = ["FraudModel", "InputError", "Notice", "PredictionModel", "load", "read", "train"]
+__all__ = [
+    "FraudModel",
+    "InputError",
+    "Notice",
+    "PredictionModel",
+    "load",
+    "read",
+    "suppliers",
+    "train",
+]
 
 
 def __getattr__(name: str) -> Any:
     """Numeric libraries load on first use, so that the command line starts at once."""
-    if name in ("load", "read", "train"):
+    if name in ("load", "read", "suppliers", "train"):
         return getattr(import_module("claimsift.api"), name)
     if name == "FraudModel":
         return import_module("claimsift.scoring.fraud_model").FraudModel

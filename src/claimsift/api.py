@@ -1,4 +1,4 @@
-"""The three functions of the Python API: `read`, `train` and `load`.
+"""The functions of the Python API: `read`, `train`, `load` and `suppliers`.
 
 Each imports its libraries only when it is called, so that `import claimsift` is quick and scoring
 needs no training library.
@@ -168,6 +168,48 @@ def load(path: str | os.PathLike[str]) -> "FraudModel | PredictionModel":
     from claimsift.scoring.model_file.storage import load_any_model
 
     return _public_model(load_any_model(path))
+
+
+def suppliers(
+    claims: "Source",
+    by: str | None = None,
+    amount: str | None = None,
+    *,
+    out: str | os.PathLike[str] | None = None,
+    config: str | os.PathLike[str] | None = None,
+    **settings: Any,
+) -> dict[str, Any]:
+    """Find the suppliers in the column `by` whose bills, in `amount`, are too high for their jobs.
+
+    `settings` are the flags of `claimsift suppliers`, and the result is what its `--json` prints.
+    `config` is a TOML file of settings, and may be that of `train`. With `out`, the report, the
+    workbook and the JSON are written to that folder.
+
+    >>> from claimsift.demo.repairs import make_repairs
+    >>> claims = make_repairs(2_000, garages=20, padders=1, padding=0.8).claims
+    >>> [found["flagged"] for found in suppliers(claims, "garage", "bill")["suppliers"][:2]]
+    [True, False]
+    """
+    from claimsift.config import load_settings
+    from claimsift.monitoring.suppliers.review import review_suppliers
+    from claimsift.monitoring.suppliers.settings import UNUSED_SETTINGS, SupplierSettings
+    from claimsift.reading.sources.arguments import source_from_arguments
+    from claimsift.reading.sources.kinds import input_files
+    from claimsift.report.suppliers import SUPPLIER_FILES, write_supplier_files
+    from claimsift.training.settings import TrainSettings
+
+    of_training = TrainSettings.model_fields.keys() - SupplierSettings.model_fields.keys()
+    given = {"by": by, "amount": amount, **settings}
+    parsed = load_settings(SupplierSettings, config, given, ignored=of_training | UNUSED_SETTINGS)
+    table, query, join = map(settings.get, ("table", "query", "join"))
+    claims = source_from_arguments(claims, table, query, join, config=config)
+    if out is not None:
+        inputs = [*input_files(claims), None if config is None else Path(config)]
+        check_outputs([Path(out) / name for name in SUPPLIER_FILES], inputs)
+    result = review_suppliers(claims, parsed)
+    if out is not None:
+        write_supplier_files(result, Path(out))
+    return result
 
 
 def _public_model(model: "AnyArtifact") -> "FraudModel | PredictionModel":

@@ -40,6 +40,9 @@ Code = Literal[
     "absent-column", "one-sided-checks", "low-precision",
     # The desk
     "outcomes-not-recorded", "training-left-out", "earlier-version", "erased-claims",
+    # Suppliers
+    "not-a-bill", "names-supplier", "follows-from-bill", "close-to-bill", "few-suppliers",
+    "jobs-unexplained",
     # Fairness
     "sensitive-column", "unequal-rates", "stands-in",
     # Column search and studies

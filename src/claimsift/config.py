@@ -12,7 +12,7 @@ modules import such code inside the functions that use it, or name it with `lazy
 
 import os
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from enum import Enum
 from importlib import import_module
@@ -166,13 +166,18 @@ def validate_settings(
 
 
 def load_settings(
-    schema: type[Schema], config: str | os.PathLike[str] | None, flags: Mapping[str, Any]
+    schema: type[Schema],
+    config: str | os.PathLike[str] | None,
+    flags: Mapping[str, Any],
+    ignored: Collection[str] = (),
 ) -> Schema:
     """Return the settings of the TOML file `config`, if any, overruled by the flags.
 
-    A flag whose value is None was not given.
+    A flag whose value is None was not given. The file's keys in `ignored` are for other commands.
     """
     given = {key: value for key, value in flags.items() if value is not None}
     if config is None:
         return validate_settings(schema, given)
-    return validate_settings(schema, _normalise_keys(read_toml(Path(config))) | given, str(config))
+    in_file = _normalise_keys(read_toml(Path(config)))
+    in_file = {key: value for key, value in in_file.items() if key not in ignored}
+    return validate_settings(schema, in_file | given, str(config))

@@ -72,6 +72,15 @@ def group_columns(groups: pa.Table) -> list[SheetColumn]:
     ]
 
 
+def formatted_column(name: str, values: pa.ChunkedArray, number_format: str) -> SheetColumn:
+    """Lay out a column of text if the format is "@", and otherwise one of flags or numbers."""
+    if number_format == "@":
+        return _input_column(name, values.cast(pa.string()), real=None)
+    if not pa.types.is_boolean(values.type):
+        values = values.cast(pa.float64())
+    return SheetColumn(name, values, number_format, _width(name, 12, _WIDEST))
+
+
 def longest(cells: pa.ChunkedArray) -> int:
     """Return the number of characters in the longest cell."""
     return pc.max(pc.utf8_length(cells)).as_py() or 0

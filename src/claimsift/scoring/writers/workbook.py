@@ -6,6 +6,7 @@ for investigation.
 
 import io
 import math
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
@@ -36,6 +37,9 @@ _CHARACTERS_ACROSS_A_PAGE = 200
 _HEADER = {"bold": True, "font_color": "#FFFFFF", "bg_color": "#1F5FA8"}
 _CENTRED = {"align": "center"}
 _REFERRED = {"bg_color": "#FDF0DC", "bottom": 1, "bottom_color": "#E6D5BA"}
+
+# A sheet's columns, and the mask of its tinted rows.
+SheetContent = tuple[list[SheetColumn], pa.ChunkedArray]
 
 
 def check_rows(workbook: str, rows: int) -> None:
@@ -76,23 +80,40 @@ def write_workbook(
 ) -> None:
     """Write the claims with referrals tinted, a drop-down of `labels`, and a sheet of `groups`.
 
-    XlsxWriter makes an outline of the workbook without its data, which `filled_sheet` then adds.
-
     `labels` has the name of the outcome column and its words for fraud and honest. `groups` has a
     row for each group of claims that share values such as a phone number. `is_worklist` is False
     for predicted amounts or classes, which have no referrals.
     """
+    outcome = outcome_column(claims, labels) if labels else None
+    name, tinted = (
+        ("Worklist", claims["refer"]) if is_worklist else ("Predictions", _untinted(claims))
+    )
+    sheets = {name: (sheet_columns(claims, outcome), tinted)}
+    if groups is not None:
+        sheets["Groups"] = group_columns(groups), _untinted(groups)
+
+    def add_outcomes(book: Any) -> None:
+        if labels and outcome:
+            position = claims.column_names.index(outcome)
+            add_drop_down(book, book.worksheets()[0], position, len(claims), labels)
+
+    write_sheets(sheets, path, add_outcomes)
+
+
+def write_sheets(
+    sheets: Mapping[str, SheetContent], path: Path, prepare: Callable[[Any], None] | None = None
+) -> None:
+    """Write a workbook with these sheets, by name. `prepare` may add to XlsxWriter's workbook.
+
+    XlsxWriter makes an outline of the workbook without its data, which `filled_sheet` then adds.
+    """
     from xlsxwriter import Workbook
 
-    outcome = outcome_column(claims, labels) if labels else None
-    columns, outline = sheet_columns(claims, outcome), io.BytesIO()
+    outline = io.BytesIO()
     book = Workbook(outline, {"in_memory": True})
-    sheet = book.add_worksheet("Worklist" if is_worklist else "Predictions")
-    contents = {sheet: (columns, claims["refer"] if is_worklist else _untinted(claims))}
-    if labels and outcome:
-        add_drop_down(book, sheet, claims.column_names.index(outcome), len(claims), labels)
-    if groups is not None:
-        contents[book.add_worksheet("Groups")] = group_columns(groups), _untinted(groups)
+    contents = {book.add_worksheet(name): content for name, content in sheets.items()}
+    if prepare:
+        prepare(book)
     for sheet, (columns, tinted) in contents.items():
         _lay_out(book, sheet, columns, len(tinted))
         _add_sample_rows(book, sheet, columns)

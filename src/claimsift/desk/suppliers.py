@@ -1,0 +1,77 @@
+"""Compare the suppliers in the desk's stored claims, as `claimsift suppliers` does for a file.
+
+A desk is claimsift's service for an investigation team, and its store is its database. Its model
+says which column holds the amount. Events are the store's log.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import sqlalchemy as sa
+
+from claimsift.desk.models import DeskModel, model_in_use
+from claimsift.desk.storage.store import Store
+from claimsift.errors import InputError
+from claimsift.monitoring.suppliers.job_columns import supplier_columns
+from claimsift.monitoring.suppliers.review import review_suppliers
+from claimsift.monitoring.suppliers.settings import SupplierSettings
+from claimsift.reading.cells.table import require_names
+from claimsift.reading.databases.store_claims import StoredClaims, read_setting
+from claimsift.store_schema import claims, events
+
+# Only this many of the latest claims are compared, so that it takes seconds.
+MAX_COMPARED = 100_000
+
+
+@dataclass(frozen=True)
+class DeskSuppliers:
+    """The JSON `result` of `claimsift suppliers` for the column `by`, or else the `problem`.
+
+    `columns` are the stored columns that could be chosen, those named like suppliers first.
+    """
+
+    columns: list[str]
+    by: str | None
+    result: dict[str, Any] | None = None
+    problem: str | None = None
+
+
+def _compare(
+    connection: sa.Connection, desk: DeskModel, view: DeskSuppliers, last_claim: int
+) -> DeskSuppliers:
+    """Add the result to the view, or the reason why there can be none."""
+    latest = StoredClaims(connection, desk.layout, claims.c.number > last_claim - MAX_COMPARED)
+    settings = SupplierSettings(by=view.by, amount=desk.model.roles.amount)
+    try:
+        return replace(view, result=review_suppliers(latest.table(), settings))
+    except InputError as error:
+        return replace(view, problem=f"{error.message} Hint: {error.hint}")
+
+
+def stored_suppliers(store: Store, by: str | None = None) -> DeskSuppliers:
+    """Compare the suppliers in the column `by`, or in the first that is named like suppliers.
+
+    The result is cached until claims come in or are erased, or the model changes.
+    """
+    with store.reading() as connection:
+        desk = model_in_use(store, connection)
+        amount = desk.model.roles.amount
+        taken = {amount, desk.layout.time, *desk.layout.ids, *desk.layout.outcome_names}
+        names = [name for name in read_setting(connection, "columns") or [] if name not in taken]
+        likely = supplier_columns(names)
+        last_claim = connection.scalar(sa.select(sa.func.max(claims.c.number)))
+        if last_claim is None:
+            return DeskSuppliers([], None, problem="The desk has no claims yet.")
+        if amount is None:
+            problem = "The desk's model has no amount. Train one with --amount, and install it."
+            return DeskSuppliers([], None, problem=problem)
+        by = require_names("The desk", [by], names)[0] if by else next(iter(likely), None)
+        view = DeskSuppliers(list(dict.fromkeys([*likely, *names])), by)
+        if by is None:
+            return replace(view, problem="Choose the column that names the supplier.")
+        erasures = connection.scalar(sa.select(sa.func.count()).where(events.c.action == "erased"))
+        return store.remembered(
+            f"suppliers by {by}",
+            (desk.sha256, last_claim, erasures),
+            lambda: _compare(connection, desk, view, last_claim),
+        )

@@ -1,0 +1,1 @@
+"""Find suppliers, such as garages, whose bills are higher than their jobs explain."""

@@ -1,0 +1,164 @@
+"""Estimate how much dearer each supplier is than its jobs explain, and test that.
+
+A residual is the logarithm of a bill over its predicted price, and a supplier's level is the true
+mean of its residuals. Honest suppliers' levels are normal, with a standard deviation that is called
+the spread. A few suppliers are outliers, whose levels vary far more. Fitting this mixture takes the
+spread from the middle of the distribution, and shrinks a clear outlier less than the others.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special, stats
+
+from claimsift.evaluation.ranges import Z90
+from claimsift.monitoring.suppliers.prices import clip_outliers
+
+FALSE_DISCOVERY_RATE = 0.05
+# A supplier with fewer bills is listed, but not tested.
+MIN_BILLS = 5
+# The spreads that are considered. Honest prices are taken to differ by at least 2%.
+_SPREADS = np.geomspace(0.02, 2, 80)
+# The scale of the half-Cauchy prior of the spread, which matters only with few suppliers.
+_USUAL_SPREAD = 0.05
+# The prior share of outliers. Their levels have the standard deviation hypot(0.3, 3 * spread).
+_OUTLIER_SHARE, _OUTLIER_LEVEL, _OUTLIER_SPREADS = 0.1, 0.3, 3
+_CENTRING_STEPS, _BISECTIONS = 10, 30
+_MIN_TREND_BILLS, _MIN_TREND_YEARS = 10, 0.25
+
+
+@dataclass(frozen=True)
+class SupplierLevels:
+    """Each supplier's shrunken level with its 90% range, relative to the honest `centre`.
+
+    `q_value` is the lowest false discovery rate at which a supplier is flagged, or NaN if it has
+    too few bills. `noise` is the standard deviation of its residuals.
+    """
+
+    value: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    q_value: np.ndarray
+    noise: np.ndarray
+    centre: float
+    spread: float
+
+
+def q_values(p_values: np.ndarray) -> np.ndarray:
+    """Adjust p-values for the false discovery rate by Benjamini and Hochberg. NaN is no test."""
+    adjusted, tested = np.full(p_values.shape, np.nan), ~np.isnan(p_values)
+    if tested.any():
+        adjusted[tested] = stats.false_discovery_control(p_values[tested].clip(0, 1))
+    return adjusted
+
+
+def without_wild_bills(residuals: np.ndarray, supplier: np.ndarray) -> np.ndarray:
+    """Limit each residual's distance from its supplier's median."""
+    bills = np.bincount(supplier)
+    ordered, starts = residuals[np.lexsort((residuals, supplier))], bills.cumsum() - bills
+    medians = (ordered[starts + (bills - 1) // 2] + ordered[starts + bills // 2]) / 2
+    return medians[supplier] + clip_outliers(residuals - medians[supplier])
+
+
+def _moderated_variances(squares: np.ndarray, freedom: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Shrink each supplier's variance towards the common one, as Smyth's moderated t-test does.
+
+    Take the sums of squares with their degrees of freedom, and return the variances with theirs.
+    """
+    common, prior_freedom = max(squares.sum() / max(freedom.sum(), 1), 1e-8), 4.0
+    usable = (freedom >= MIN_BILLS - 1) & (squares > 0)
+    if usable.sum() > 2:
+        half = freedom[usable] / 2
+        logs = np.log(squares[usable] / 2) - special.digamma(half)
+        unexplained = logs.var(ddof=1) - special.polygamma(1, half).mean()
+        # This inverts the trigamma function, near enough.
+        prior_freedom = 1 + 2 / max(unexplained, 0.02)
+    total = prior_freedom + freedom
+    return (prior_freedom * common + squares) / total, total
+
+
+def _level_variances(spread: np.ndarray | float) -> np.ndarray:
+    """Return the variance of honest suppliers' levels, stacked on that of outliers' levels."""
+    return np.array([spread**2, _OUTLIER_LEVEL**2 + (_OUTLIER_SPREADS * spread) ** 2])[..., None]
+
+
+def _log_densities(
+    distance: np.ndarray, variance: np.ndarray, spread: np.ndarray | float
+) -> np.ndarray:
+    """Return the log density of each supplier's mean with its being honest, and an outlier."""
+    total = _level_variances(spread) + variance
+    honest, outlier = -(distance**2 / total + np.log(total)) / 2
+    return np.array([honest + np.log(1 - _OUTLIER_SHARE), outlier + np.log(_OUTLIER_SHARE)])
+
+
+def _fit_mixture(means: np.ndarray, variance: np.ndarray) -> tuple[float, float, np.ndarray]:
+    """Return the honest centre, the spread, and for each supplier the posterior of `_SPREADS`.
+
+    A supplier's posterior, which is a column, comes from the other suppliers alone.
+    """
+    # The grid is logarithmic, so the prior's density is multiplied by the spread.
+    log_prior = np.log(_SPREADS / (1 + (_SPREADS / _USUAL_SPREAD) ** 2))
+    centre = float(np.median(means))
+    for _ in range(_CENTRING_STEPS):
+        likelihoods = np.logaddexp(*_log_densities(means - centre, variance, _SPREADS))
+        log_posterior = log_prior + likelihoods.sum(axis=1)
+        spread = float(special.softmax(log_posterior) @ _SPREADS)
+        honest = special.softmax(_log_densities(means - centre, variance, spread), axis=0)[0]
+        centre = float(np.average(means, weights=(honest + 1e-9) / (spread**2 + variance)))
+    return centre, spread, special.softmax(log_posterior[:, None] - likelihoods, axis=0)
+
+
+def _posterior_quantiles(distance: np.ndarray, variance: np.ndarray, spread: float) -> np.ndarray:
+    """Return the median of each supplier's level, and the two ends of its 90% range."""
+    weights = special.softmax(_log_densities(distance, variance, spread), axis=0)
+    kept = _level_variances(spread) / (_level_variances(spread) + variance)
+    means, deviations = kept * distance, np.sqrt(kept * variance)
+    wanted = special.ndtr(np.array([0, -Z90, Z90]))[:, None]
+    low, high = (means - 3 * deviations).min(axis=0), (means + 3 * deviations).max(axis=0)
+    for _ in range(_BISECTIONS):
+        middle = (low + high) / 2 + np.zeros_like(wanted)
+        below = np.sum(weights * special.ndtr((middle[:, None] - means) / deviations), axis=1)
+        low, high = np.where(below < wanted, middle, low), np.where(below < wanted, high, middle)
+    return middle
+
+
+def estimate_levels(
+    residuals: np.ndarray, supplier: np.ndarray, price_variance: np.ndarray
+) -> SupplierLevels:
+    """Average, shrink and test the residuals of suppliers that are numbered from 0.
+
+    `price_variance` is the variance of the mean of each supplier's predicted log prices.
+    """
+    bills = np.bincount(supplier)
+    means = np.bincount(supplier, residuals) / bills
+    squares = np.bincount(supplier, (residuals - means[supplier]) ** 2)
+    noise, freedom = _moderated_variances(squares, bills - 1)
+    variance = noise / bills + price_variance
+    centre, spread, posteriors = _fit_mixture(means, variance)
+
+    total = _SPREADS[:, None] ** 2 + variance
+    total += 1 / np.sum(1 / total, axis=1, keepdims=True)  # The centre is uncertain too.
+    # Satterthwaite's degrees of freedom allow for the noise being an estimate.
+    freedom = freedom * (total / (noise / bills)) ** 2
+    tails = special.stdtr(freedom, (centre - means) / np.sqrt(total))
+    p_values = np.where(bills >= MIN_BILLS, np.sum(posteriors * tails, axis=0), np.nan)
+    value, low, high = _posterior_quantiles(means - centre, variance, spread)
+    return SupplierLevels(value, low, high, q_values(p_values), np.sqrt(noise), centre, spread)
+
+
+def yearly_slope(residuals: np.ndarray, years: np.ndarray) -> tuple[float, float, float, float]:
+    """Return the change in one supplier's residuals in a year, its 90% range, and its p-value.
+
+    All are NaN if it has too few dated bills, or they span too short a time.
+    """
+    residuals, years = residuals[~np.isnan(years)], years[~np.isnan(years)]
+    if len(years) < _MIN_TREND_BILLS or np.ptp(years) < _MIN_TREND_YEARS:
+        return np.nan, np.nan, np.nan, np.nan
+    years = years - years.mean()
+    slope = years @ residuals / (years @ years)
+    errors = residuals - residuals.mean() - slope * years
+    freedom = len(years) - 2
+    # An honest supplier's prices may drift by the smallest spread in a year.
+    error = np.sqrt(errors @ errors / freedom / (years @ years) + _SPREADS[0] ** 2)
+    margin = error * special.stdtrit(freedom, special.ndtr(Z90))
+    return slope, slope - margin, slope + margin, 2 * special.stdtr(freedom, -abs(slope) / error)
