@@ -40,8 +40,12 @@ def handbook_weeks(week: str) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame,
 
 
 def ring_book(seed: int, meaningful: bool = True):
-    """Two years as exported, and the third. Its outcomes count from the days on which they came."""
     whole = with_rings(make_claims(15_000, seed), seed, meaningful=meaningful)
+    return exported_book(whole, seed)
+
+
+def exported_book(whole, seed: int):
+    """Two years as exported, and the third. Its outcomes count from the days on which they came."""
     history, later = whole.split()
     a_year_on = as_exported(whole.claims, seed, median_days=60)
     export = a_year_on[: len(history.claims)].copy()

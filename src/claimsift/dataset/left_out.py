@@ -13,7 +13,15 @@ from claimsift.wording import setting
 
 Role = Literal["drop", "id", "protected", "outcome_date", "investigated", "checked_by"]
 Reason = Literal[
-    "target", "time", "result", "from-protected", "from-target", "not-selected", "link", "no-sign"
+    "target",
+    "time",
+    "result",
+    "from-protected",
+    "from-target",
+    "not-selected",
+    "link",
+    "party",
+    "no-sign",
 ]
 
 _DESCRIPTIONS = {
@@ -23,6 +31,7 @@ _DESCRIPTIONS = {
     "from-protected": "derived from the protected {}",
     "from-target": "derived from the target",
     "link": "a link",
+    "party": "a detail of a party",
     "marks-checked": "says whether a claim was checked",
     "no-sign": "no sign that it bears on fraud",
     "not-selected": "not selected by {}",

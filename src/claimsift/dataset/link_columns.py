@@ -2,27 +2,31 @@
 
 A link is a column, such as a phone number, whose shared values connect claims to one party.
 
-A party is a person or firm. A text is a column of free text for a model to learn from. `assigned`
-has the columns' roles, such as the amount, the columns that the user wants `kept`, and the reason
-why each other one is `left_out` of the inputs. `source` names the file in messages, and `claim_key`
-is the columns that identify a claim. A `coded` column holds categories or text. A finding is a note
-or warning for the user.
+A party is a person or firm. A `PartyRole`, such as witness, names the columns by which the parties
+in that role are matched, and is a link too. A text is a column of free text for a model to learn
+from. `assigned` has the columns' roles, such as the amount, the columns that the user wants `kept`,
+and the reason why each other one is `left_out` of the inputs. `source` names the file in messages,
+and `claim_key` is the columns that identify a claim. A `coded` column holds categories or text. A
+finding is a note or warning for the user.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from claimsift.dataset.checks.column_facts import ColumnFacts
 from claimsift.dataset.checks.leaks import gives_label_away
 from claimsift.dataset.checks.parties import could_link, holds_sentences
+from claimsift.dataset.checks.party_roles import propose_roles
 from claimsift.dataset.column_order import in_name_order
 from claimsift.dataset.left_out import LeftOut
 from claimsift.dataset.roles import Assignment
 from claimsift.dataset.settings import AUTO, ClaimSettings, LinkColumns
 from claimsift.errors import InputError
 from claimsift.findings import Finding
+from claimsift.links.linking import role_links
+from claimsift.links.parties.roles import PartyFields, PartyRole
 from claimsift.reading.cells.names import loose_name
 from claimsift.reading.columns.column import Column, Columns, ColumnType
 from claimsift.reading.columns.lookup import named_column
@@ -33,16 +37,22 @@ MAX_LINKS = 20
 
 @dataclass(frozen=True)
 class LinkChoice:
-    """The links and texts in the file's spelling, and the other columns that could be links."""
+    """The links and texts in the file's spelling, and the other columns that could be links.
+
+    `details` are the columns of the parties' `roles` that have no other use.
+    """
 
     links: list[LinkColumns]
     texts: tuple[str, ...]
     unused_parties: list[str]
     findings: tuple[Finding, ...] = ()
+    roles: list[PartyRole] = field(default_factory=list)
+    details: list[str] = field(default_factory=list)
 
     @property
     def linked(self) -> list[str]:
-        return [name for link in self.links for name in link.columns]
+        """The columns that serve to link claims, and are no inputs as they stand."""
+        return [*(name for link in self.links for name in link.columns), *self.details]
 
 
 def _require_usable_column(
@@ -82,10 +92,70 @@ def _named_links(
         resolved = LinkColumns(name=name, columns=tuple(dict.fromkeys(names)))
         if links.setdefault(loose_name(name), resolved) != resolved:
             raise InputError(f'Two links are called "{name}".', "give each a name of its own.")
-    if len(links) > MAX_LINKS:
-        message = f"There are {len(links)} links, and the limit is {MAX_LINKS}."
-        raise InputError(message, "join columns that name one kind of party in [[links]].")
     return list(links.values())
+
+
+def _party_column(columns: Columns, name: str, assigned: Assignment, source: str) -> str:
+    """Return the file's spelling of a party's column, unless it has a role that rules that out."""
+    name = named_column(columns, name, source).name
+    why = assigned.left_out.get(name)
+    if name in (assigned.roles.amount, assigned.roles.time) or (why and why.reveals_outcome):
+        conflict = str(why or "the amount")
+        message = f'"{name}" is ' + conflict + ", and cannot describe a party."
+        raise InputError(message, "take it out of the fields of " + setting("parties") + ".", name)
+    return name
+
+
+def _named_roles(
+    columns: Columns, settings: ClaimSettings, assigned: Assignment, source: str
+) -> list[PartyRole]:
+    """Return the parties' roles that the user named, with their columns in the file's spelling."""
+    roles = []
+    for role in settings.parties:
+        fields = {
+            detail: [_party_column(columns, name, assigned, source) for name in names]
+            for detail, names in role.fields.given.items()
+        }
+        roles.append(role.model_copy(update={"fields": PartyFields.model_validate(fields)}))
+    return roles
+
+
+def _columns_of(roles: Sequence[PartyRole]) -> list[str]:
+    return [name for role in roles for name in role.columns]
+
+
+def _link_names(links: Sequence[LinkColumns], roles: Sequence[PartyRole]) -> list[str]:
+    """Return the names of the links, and of those that the roles give."""
+    return [*(link.name for link in links), *(link.name for link in role_links(roles))]
+
+
+def _require_distinct_links(names: Sequence[str]) -> None:
+    """Raise an InputError if two links have one name, or if there are too many."""
+    loose_names = [loose_name(name) for name in names]
+    for name in names:
+        if loose_names.count(loose_name(name)) > 1:
+            hint = "give each link and each party a name of its own."
+            raise InputError(f'Two links are called "{name}".', hint)
+    if len(names) > MAX_LINKS:
+        message = f"There are {len(names)} links, and the limit is {MAX_LINKS}."
+        raise InputError(message, "join columns that name one kind of party in [[links]].")
+
+
+def _found_roles(
+    columns: Columns, assigned: Assignment, links: Sequence[LinkColumns], taken: Sequence[str]
+) -> list[PartyRole]:
+    """Propose parties among the columns that are not `taken`, as far as there is room for links.
+
+    A name that the user gave as a link stays one, but a linked phone may describe a party too.
+    """
+    free = _free_columns(columns, assigned, taken)
+    linked = {name for link in links for name in link.columns}
+    roles: list[PartyRole] = []
+    for role in propose_roles({name: columns[name] for name in free}):
+        names = [loose_name(name) for name in _link_names(links, [*roles, role])]
+        if len(set(names)) == len(names) <= MAX_LINKS and linked.isdisjoint(role.fields.name):
+            roles.append(role)
+    return roles
 
 
 def _named_texts(
@@ -98,13 +168,19 @@ def _named_texts(
     return tuple(dict.fromkeys(names))
 
 
-def _party_columns(columns: Columns, assigned: Assignment, taken: Sequence[str]) -> list[str]:
-    """Return the columns that could link claims, are not `taken`, and have no role except id."""
+def _free_columns(columns: Columns, assigned: Assignment, taken: Sequence[str]) -> list[str]:
+    """Return the columns that are not `taken`, and have no role except id."""
     taken = [*taken, *assigned.kept, assigned.roles.amount or ""]
     taken += [name for name, why in assigned.left_out.items() if why.code != "id"]
-    return [
-        name for name in in_name_order(columns) if name not in taken and could_link(columns[name])
-    ]
+    return [name for name in in_name_order(columns) if name not in taken]
+
+
+def _party_found_finding(role: PartyRole) -> Finding:
+    """Report a party that the automatic search proposed, with the columns that it is matched by."""
+    quoted = ", ".join(f'"{name}"' for name in role.columns)
+    message = f'The {role.kind} "{role.name}" is matched across claims by {quoted}.'
+    hint = "Those columns are not inputs. To choose others, give " + setting("parties") + "."
+    return Finding("links-found", "info", None, message, hint, {"columns": ", ".join(role.columns)})
 
 
 def _links_found_finding(names: Sequence[str]) -> Finding:
@@ -127,19 +203,35 @@ def choose_links(
     assigned: Assignment,
     claim_key: Sequence[str],
 ) -> LinkChoice:
-    """Return the links and texts that the settings name, plus detected links if they ask for it."""
+    """Return the links, parties and texts that the settings name, and any that they ask to find."""
     links = _named_links(columns, settings, assigned, source)
     texts = _named_texts(columns, settings, assigned, source)
+    roles = _named_roles(columns, settings, assigned, source)
+    _require_distinct_links(_link_names(links, roles))
     linked = [name for link in links for name in link.columns]
-    if both := sorted(set(linked) & set(texts)):
-        roles = setting("link") + " and " + setting("text")
-        raise InputError(f'"{both[0]}" is given to both ' + roles + ".", "choose one.", both[0])
-    parties = _party_columns(columns, assigned, [*linked, *texts, *claim_key])
-    if not settings.finds_links:
-        return LinkChoice(links, texts, parties)
-    found, others = parties[: MAX_LINKS - len(links)], parties[MAX_LINKS - len(links) :]
-    links += [LinkColumns(name=name, columns=(name,)) for name in found]
-    return LinkChoice(links, texts, others, (_links_found_finding([link.name for link in links]),))
+    for given, names in (("link", linked), ("parties", _columns_of(roles))):
+        if both := sorted(set(names) & set(texts)):
+            uses = setting(given) + " and " + setting("text")
+            raise InputError(f'"{both[0]}" is given to both ' + uses + ".", "choose one.", both[0])
+    findings = []
+    if settings.finds_links and not roles:
+        roles = _found_roles(columns, assigned, links, [*texts, *claim_key])
+        findings += map(_party_found_finding, roles)
+    # Namesakes share a name, so a party's name is no link by itself. Its phone or address may be.
+    taken = [*linked, *texts, *claim_key, *(name for role in roles for name in role.fields.name)]
+    used_names = {loose_name(name) for name in _link_names([], roles)}
+    unused = [
+        name
+        for name in _free_columns(columns, assigned, taken)
+        if loose_name(name) not in used_names and could_link(columns[name])
+    ]
+    if settings.finds_links:
+        room = MAX_LINKS - len(_link_names(links, roles))
+        links += [LinkColumns(name=name, columns=(name,)) for name in unused[:room]]
+        linked, unused = linked + unused[:room], unused[room:]
+        findings.append(_links_found_finding(_link_names(links, roles)))
+    details = set(_columns_of(roles)) & set(_free_columns(columns, assigned, linked))
+    return LinkChoice(links, texts, unused, tuple(findings), roles, sorted(details))
 
 
 def check_link_for_leak(column: Column, outcome: np.ndarray) -> Finding | None:

@@ -18,7 +18,7 @@ import numpy as np
 
 from claimsift.dataset.checks.parties import CONTACT_WORDS, POLICYHOLDER_WORDS
 from claimsift.dataset.dataset import Dataset
-from claimsift.dataset.settings import LinkColumns
+from claimsift.dataset.link_columns import LinkChoice
 from claimsift.errors import InputError
 from claimsift.findings import Finding
 from claimsift.links.column_values import infer_link_format
@@ -31,8 +31,11 @@ from claimsift.links.linking import (
     Linking,
     LinkInput,
     Measure,
+    role_links,
 )
 from claimsift.links.network import LinkNetwork
+from claimsift.links.parties.roles import PartyFields, PartyRole
+from claimsift.links.party_matching import extended_history, fit_matchers
 from claimsift.links.recording import WrittenOutcomes, derive_key, record_history
 from claimsift.reading.columns.column import Column, Columns
 from claimsift.reading.parsing.name_words import has_word
@@ -72,13 +75,13 @@ _MEASURE_NAMES: dict[Measure, str] = {
 }
 
 
-def _require_time(columns: Columns, roles: Roles) -> Column:
-    """Return the column that orders the claims, or raise an InputError if there is none."""
+def _require_time(columns: Columns, roles: Roles, given: str) -> Column:
+    """Return the column that orders the claims, which the setting `given` cannot do without."""
     time = columns.get(roles.time or "")
     if time is None or time.kind not in ("date", "number") or time.missing.all():
         found = f'"{time.name}" holds no dates' if time else "no such column was found"
         raise InputError(
-            setting("link") + f" needs each claim's date, to know which came first, and {found}.",
+            setting(given) + f" needs each claim's date, to know which came first, and {found}.",
             "name a column of dates with " + setting("time") + ".",
             roles.time,
         )
@@ -166,7 +169,7 @@ def _policyholder(links: Sequence[Link]) -> int | None:
     return None
 
 
-def _with_parties(linking: Linking, sizes: list[float]) -> Linking:
+def _with_owners(linking: Linking, sizes: list[float]) -> Linking:
     """Decide which links join claims into groups, and which link names each one's owner.
 
     The owner (`party`) is the policyholder, or else another party that few claims share: an account
@@ -178,9 +181,11 @@ def _with_parties(linking: Linking, sizes: list[float]) -> Linking:
     mentions_per_claim = [round(len(link.rows) / len(history), 1) for link in history.mentions]
     # The best stand-in for a policyholder is the link that is most often filled, and least shared.
     small.sort(key=lambda index: (-mentions_per_claim[index], sizes[index]))
+    # A link over several roles names witnesses too, and so does not say whose a claim is.
+    owners = [index for index in small if len(linking.links[index].roles) < 2]
     links = []
     for position, link in enumerate(linking.links):
-        others = [index for index in (small if holder is None else [holder]) if index != position]
+        others = [index for index in (owners if holder is None else [holder]) if index != position]
         facts = {"joins_groups": position in small, "party": next(iter(others), None)}
         links.append(link.model_copy(update=facts))
     return linking.model_copy(update={"links": tuple(links), "policyholder": holder})
@@ -283,17 +288,40 @@ def _define_link(name: str, columns: list[Column]) -> Link:
     )
 
 
+def _usable_roles(dataset: Dataset, choice: LinkChoice) -> list[PartyRole]:
+    """Return the roles without the columns that failed a check. A role needs its name."""
+    failed = {
+        name for name in choice.linked if dataset.left_out[name].code not in ("link", "party")
+    }
+    roles = []
+    for role in choice.roles:
+        if failed.isdisjoint(role.fields.name):
+            fields = {
+                detail: [name for name in names if name not in failed]
+                for detail, names in role.fields.given.items()
+            }
+            roles.append(role.model_copy(update={"fields": PartyFields.model_validate(fields)}))
+    return roles
+
+
 def _initial_linking(
-    dataset: Dataset, links: list[Link], columns: Columns, knows_outcomes: bool
+    dataset: Dataset,
+    links: list[Link],
+    roles: list[PartyRole],
+    columns: Columns,
+    knows_outcomes: bool,
 ) -> Linking:
     """Return a `Linking` with what is needed to record a history, but no history or inputs yet."""
-    ids, time = _id_columns(dataset), _require_time(columns, dataset.roles)
+    given = "link" if any(link.columns for link in links) else "parties"
+    ids, time = _id_columns(dataset), _require_time(columns, dataset.roles, given)
     return Linking.model_construct(
         links=tuple(links),
         time=time.name,
         unit="days" if time.kind == "date" else f"units of {time.name}",
         windows=_windows(time),
-        key=derive_key(links, columns, time),
+        key=derive_key(links, columns, time, roles),
+        roles=tuple(roles),
+        history=History.empty(len(links)),
         amount=_amount_column(dataset),
         ids=ids,
         ids_are_keys=bool(dataset.roles.claim_key),
@@ -304,7 +332,7 @@ def _initial_linking(
 
 def with_links(
     dataset: Dataset,
-    chosen: Sequence[LinkColumns],
+    choice: LinkChoice,
     columns: Columns,
     rows: np.ndarray | slice,
     outcomes: WrittenOutcomes,
@@ -315,18 +343,22 @@ def with_links(
     selects the dataset's claims from them.
     """
     links = []
-    for chosen_link in chosen:
+    for chosen_link in choice.links:
         # A column that failed a check, such as that for leaks, is left out for another reason.
         passed = [name for name in chosen_link.columns if dataset.left_out[name].code == "link"]
         if passed:
             links.append(_define_link(chosen_link.name, [columns[name] for name in passed]))
+    roles = _usable_roles(dataset, choice)
+    links += role_links(roles)
     if not links:
         return dataset
-    plan = _initial_linking(dataset, links, columns, outcomes.are_timed)
+    plan = _initial_linking(dataset, links, roles, columns, outcomes.are_timed)
     history = record_history(plan, columns, outcomes)
+    plan = plan.model_copy(update={"matchers": fit_matchers(roles, history)})
+    history = extended_history(plan, history)
     counts = [_claims_by_value(history, index) for index in range(len(links))]
     sizes = [_median_claims_per_value(claims) for _, claims in counts]
-    linking = _with_parties(plan.model_copy(update={"history": history}), sizes)
+    linking = _with_owners(plan.model_copy(update={"history": history}), sizes)
     inputs = _planned_inputs(linking)
     for index, link in enumerate(links):
         inputs += _category_inputs(index, link.name, *counts[index])

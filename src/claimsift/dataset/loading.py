@@ -110,6 +110,8 @@ def _claim_key(
     """Return the columns that identify a claim. Dropped columns may do so, but links may not."""
     linked = {table.find(name) for link in settings.named_links for name in link.columns}
     ids = [typed.columns[name] for name in typed.assigned.roles.ids if name not in linked]
+    # A party's details, such as a name, may well be different in every claim.
+    linked |= {table.find(name) for role in settings.parties for name in role.columns}
     dropped = {name for name, why in typed.assigned.left_out.items() if why.code == "drop"}
     names = (typed.candidates.keys() | dropped) - linked - set(table.several)
     searched = {name: typed.columns[name] for name in names}
@@ -198,7 +200,7 @@ def _amounts_or_classes(
     return values.with_timeline(record, typed.rows), findings
 
 
-def _build_dataset(table: Table, settings: ClaimSettings) -> Dataset:
+def _build_dataset(table: Table, settings: ClaimSettings, linking: bool = True) -> Dataset:
     """Turn a table of cells into a dataset, and collect the findings of every step."""
     target, written, findings = None, np.full(len(table), np.nan), list(table.notices)
     if settings.target and settings.task == "fraud":
@@ -221,7 +223,7 @@ def _build_dataset(table: Table, settings: ClaimSettings) -> Dataset:
     key = _claim_key(table, typed, settings, outcomes_on_record(written, record))
     choice = choose_links(table.source, typed.columns, settings, assigned, key)
     # Links show claims by their ids, so ids are read as written too, and not as numbers.
-    ids = [name for name in key if choice.links and name not in assigned.kept]
+    ids = [name for name in key if (choice.links or choice.roles) and name not in assigned.kept]
     typed = reread_as_text(table, typed, [*choice.linked, *ids])
     assigned, multi_valued = without_multi_valued(table, assigned, choice.linked)
     assigned, hindsight = without_hindsight(table, typed.columns, assigned, settings)
@@ -306,8 +308,9 @@ def _build_dataset(table: Table, settings: ClaimSettings) -> Dataset:
     )
     # Claims that the filters leave out are history all the same, as they are in scoring.
     known = WrittenOutcomes(written, record.outcome_date, record.delay, record.investigated)
-    linked = with_links(dataset, choice.links, typed.columns, typed.rows, known)
-    return with_text_inputs(linked, [name for name in choice.texts if name not in left_out])
+    if linking:
+        dataset = with_links(dataset, choice, typed.columns, typed.rows, known)
+    return with_text_inputs(dataset, [name for name in choice.texts if name not in left_out])
 
 
 def _unused_frauds_remark(written: np.ndarray, outcomes: Outcomes, settings: ClaimSettings) -> Text:
@@ -348,12 +351,12 @@ def _with_plain_features(dataset: Dataset, table: Table, settings: ClaimSettings
     The table is read again without those settings, so that every check has its usual say.
     """
     flagged = {
-        "link": {name for name, why in dataset.left_out.items() if why.code == "link"},
+        "link": {name for name, why in dataset.left_out.items() if why.code in ("link", "party")},
         "text": {item.name for item in dataset.features.inputs if item.origin == "text"},
     }
     if dataset.labels is None or not any(flagged.values()):
         return dataset
-    unflagged = settings.model_copy(update={"link": (), "links": (), "text": ()})
+    unflagged = settings.model_copy(update={"link": (), "links": (), "parties": (), "text": ()})
     try:
         features = _build_dataset(table, unflagged).features
     except InputError:
@@ -367,10 +370,15 @@ def _with_plain_features(dataset: Dataset, table: Table, settings: ClaimSettings
 
 
 def load_dataset(
-    source: Source, settings: ClaimSettings, *, with_plain_features: bool = False
+    source: Source,
+    settings: ClaimSettings,
+    *,
+    linking: bool = True,
+    with_plain_features: bool = False,
 ) -> Dataset:
     """Read claims, give each column its kind and role, and set aside what cannot predict.
 
+    Without `linking`, the columns of parties are set aside, and no inputs are made from them.
     `with_plain_features` also finds the inputs that links and texts would give as ordinary columns.
     That takes a second pass over the table, and only the backtest of a fraud model needs it.
     """
@@ -383,5 +391,5 @@ def load_dataset(
         require_matching_joins(table)
         refuse_multi_valued(table, settings)
         table = with_own_columns(table)
-        dataset = _build_dataset(table, settings)
+        dataset = _build_dataset(table, settings, linking)
         return _with_plain_features(dataset, table, settings) if with_plain_features else dataset

@@ -35,8 +35,7 @@ def _describe(column: Column, why: str) -> dict[str, Any]:
 def overview(dataset: Dataset) -> dict[str, Any]:
     """Return the counts, column summaries and findings that `inspect` and training report."""
     labels, outcomes = dataset.labels, dataset.outcomes
-    links = dataset.linking.links if dataset.linking else ()
-    linked = {name for link in links for name in link.columns}
+    linked = dataset.linking.linked_columns if dataset.linking else []
     summary: dict[str, Any] = {
         "rows": len(dataset),
         "claims": int(outcomes.counted.sum()),

@@ -142,7 +142,7 @@ def prepare(
     if not for_a_model and (settings.link or settings.links or settings.text):
         given = setting("link") + ", " + setting("links") + " and " + setting("text")
         raise InputError("Only train learns from links and texts.", "take " + given + " out.")
-    dataset = load_dataset(source, settings, with_plain_features=for_a_model)
+    dataset = load_dataset(source, settings, linking=for_a_model, with_plain_features=for_a_model)
     if one_class or not for_a_model:
         dataset = _with_inputs_by_name(dataset)
     if one_class:

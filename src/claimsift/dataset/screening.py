@@ -66,8 +66,9 @@ def screen_columns(
     ]
     for name in choice.linked:
         finding = check_link_for_leak(columns[name].take(rows), outcome) or leaks.get(name)
-        left_out[name] = LeftOut(finding.code if finding else "link")
+        left_out[name] = LeftOut("party" if name in choice.details else "link")
         if finding:
+            left_out[name] = LeftOut(finding.code)
             findings.append(finding)
     for name in [name for name in columns if name not in left_out]:
         # A time of day that is derived from a timestamp is left out if the timestamp is, unless the

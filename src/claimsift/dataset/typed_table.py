@@ -44,7 +44,10 @@ def _forced_kinds(table: Table, settings: ClaimSettings) -> dict[str, Kind]:
     parsed_names = [settings.time, settings.amount, *(rule.column for rule in settings.filters)]
     parsed_names += [name for operation in settings.derived for name in operation.sources]
     needed = {table.find(name) for name in parsed_names if name}
-    unread = {
+    # A party's detail is compared as it was written, unless the user has another use for it.
+    details = {table.find(name) for role in settings.parties for name in role.columns}
+    details -= {table.find(name) for name in (*settings.keep, *settings.protected)}
+    unread = details | {
         table.find(name)
         for name in (
             *settings.drop,

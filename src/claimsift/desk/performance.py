@@ -29,7 +29,8 @@ from claimsift.desk.values import Page
 from claimsift.errors import InputError
 from claimsift.files import json_text
 from claimsift.findings import Finding
-from claimsift.links.history import concatenate_histories
+from claimsift.links.history import History, concatenate_histories
+from claimsift.links.party_matching import extended_history
 from claimsift.monitoring.monitor import monitor_claims
 from claimsift.monitoring.settings import MonitorOptions
 from claimsift.reading.databases.addresses import DatabaseTable
@@ -121,7 +122,8 @@ def _model_for(
     is_near = claims.c.number.between(min(numbers) - MAX_MONITORED, period.last)
     is_other = ~(period.condition & (claims.c.number >= min(numbers)))
     others = [history for _, history in stored_histories(connection, model, is_near & is_other)]
-    return with_own_history(model, concatenate_histories([model.linking.history, *others]))
+    since_training = concatenate_histories([History.empty(len(model.linking.links)), *others])
+    return with_own_history(model, extended_history(model.linking, since_training))
 
 
 def _monitor_period(

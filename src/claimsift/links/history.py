@@ -6,13 +6,19 @@ link is identified by its position among the model's links.
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
 from pydantic import model_validator
 
 from claimsift.links.column_values import expand_ranges
+from claimsift.links.party_mentions import (
+    PartyMentions,
+    concatenate_mentions,
+    pack_texts,
+    unpack_texts,
+)
 from claimsift.stored import Array, Stored
 
 # The time of a claim that has none, and of an outcome that is not known. Arrays must be finite.
@@ -44,7 +50,8 @@ class History(Stored):
     `amount` is in hundredths, and 0 where there is none. An outcome counts for claims whose time is
     after `known_from`. Each row's id is UTF-8 in `id_bytes`, between two of `id_offsets`.
 
-    `mentions` has the values of each link.
+    `mentions` has the values of each link. If the model matches people or businesses, `parties` has
+    what each claim says of them, and the values of their links are the parties' ids.
     """
 
     claim: Array
@@ -55,6 +62,7 @@ class History(Stored):
     id_bytes: Array
     id_offsets: Array
     mentions: tuple[Mentions, ...]
+    parties: PartyMentions | None = None
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
@@ -62,11 +70,12 @@ class History(Stored):
         self.ids.validate(full=True)
         if {len(self.ids), *(len(getattr(self, name)) for name in _ROW_ARRAYS)} != {len(self)}:
             raise ValueError("every row of the history needs all its parts")
-        for mentions in self.mentions:
-            is_in_order = np.diff(np.r_[0, mentions.rows, len(self) - 1]) >= 0
-            if len(mentions.rows) != len(mentions.values) or (
-                len(mentions.rows) and not is_in_order.all()
-            ):
+        named = [(mentions.rows, mentions.values) for mentions in self.mentions]
+        if self.parties is not None:
+            named.append((self.parties.rows, self.parties.parties))
+        for rows, values in named:
+            is_in_order = np.diff(np.r_[0, rows, len(self) - 1]) >= 0
+            if len(rows) != len(values) or (len(rows) and not is_in_order.all()):
                 raise ValueError("a link names rows that the history lacks")
         return self
 
@@ -76,17 +85,13 @@ class History(Stored):
     @cached_property
     def ids(self) -> pa.Array:
         """Each row's id as it is shown to the user, or "" if it has none."""
-        offsets, content = pa.py_buffer(self.id_offsets), pa.py_buffer(self.id_bytes)
-        return pa.LargeStringArray.from_buffers(len(self.id_offsets) - 1, offsets, content)
+        return unpack_texts(self.id_bytes, self.id_offsets)
 
     @classmethod
-    def of(cls, ids: pa.Array, mentions: Sequence[Mentions], **arrays: np.ndarray) -> Self:
-        """Build a history from its ids, its links' values, and its other arrays by name."""
-        ids = pa.concat_arrays([ids.cast(pa.large_string())])
-        # An Arrow array of text has three buffers: validity, offsets and bytes.
-        offsets = np.frombuffer(ids.buffers()[1], np.int64, len(ids) + 1)
-        content = np.frombuffer(ids.buffers()[2] or b"", np.uint8, offsets[-1])
-        return cls(id_offsets=offsets, id_bytes=content, mentions=tuple(mentions), **arrays)
+    def of(cls, ids: pa.Array, mentions: Sequence[Mentions], **parts: Any) -> Self:
+        """Build a history from its ids, its links' values, and its other fields by name."""
+        content, offsets = pack_texts(ids)
+        return cls(id_offsets=offsets, id_bytes=content, mentions=tuple(mentions), **parts)
 
     @classmethod
     def empty(cls, links: int) -> Self:
@@ -122,6 +127,7 @@ class History(Stored):
         return self.of(
             self.ids.take(rows),
             [Mentions(rows=owner.astype(np.int32), values=values) for owner, values in taken],
+            parties=self.parties and self.parties.of_rows(rows),
             **{name: getattr(self, name)[rows] for name in _ROW_ARRAYS},
         )
 
@@ -135,4 +141,6 @@ def concatenate_histories(parts: Sequence[History]) -> History:
         values = [part.values for part in link_parts]
         mentions.append(Mentions(rows=np.concatenate(rows), values=np.concatenate(values)))
     arrays = {name: np.concatenate([getattr(part, name) for part in parts]) for name in _ROW_ARRAYS}
-    return History.of(pa.concat_arrays([part.ids for part in parts]), mentions, **arrays)
+    parties = concatenate_mentions([part.parties for part in parts], starts)
+    ids = pa.concat_arrays([part.ids for part in parts])
+    return History.of(ids, mentions, parties=parties, **arrays)

@@ -8,12 +8,15 @@ directly or through others. A measure is a statistic of the linked claims, as `h
 defines it. The history has what the model remembers of past claims.
 """
 
+from collections.abc import Sequence
 from typing import Literal, Self
 
 import pyarrow as pa
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from claimsift.links.history import History
+from claimsift.links.parties.matcher import Matcher
+from claimsift.links.parties.roles import PartyKind, PartyRole
 from claimsift.links.values.first_version import first_cell_keys
 from claimsift.links.values.keys import ValueFormat, cell_keys
 from claimsift.links.values.placeholders import Shape
@@ -39,6 +42,8 @@ OF_OUTCOMES: tuple[Measure, ...] = (
 )
 # The measures that need an amount column.
 OF_AMOUNTS: tuple[Measure, ...] = ("amount_ratio", "recent_amount_ratio")
+# The link over all the roles of one kind of party is named with this prefix: "any person".
+ANY_ROLE = "any "
 
 
 class Link(Stored):
@@ -51,6 +56,9 @@ class Link(Stored):
     A link `joins_groups` if its values have few claims each, as phones do and garages do not.
     `party` is the position of the link that tells who each claim belongs to, so that a value's
     claims can be told apart by owner.
+
+    A link with `roles`, which are positions in `Linking.roles`, has no `columns`. Its values are
+    the people or businesses that matching finds in those roles.
     """
 
     name: str
@@ -63,6 +71,12 @@ class Link(Stored):
     normaliser: Literal[1, 2] = 1
     joins_groups: bool = True
     party: NonNegativeInt | None = None
+    roles: tuple[NonNegativeInt, ...] = ()
+
+    @property
+    def value_name(self) -> str:
+        """What one of the link's values is called: "person" for the link "any person"."""
+        return self.name.removeprefix(ANY_ROLE) if len(self.roles) > 1 else self.name
 
     @property
     def value_format(self) -> ValueFormat:
@@ -75,6 +89,23 @@ class Link(Stored):
         if self.normaliser == 1:
             return first_cell_keys(cells, self.phone_digits, self.exact)
         return cell_keys(cells, self.value_format)
+
+
+def role_links(roles: Sequence[PartyRole]) -> list[Link]:
+    """Return a link for each role, and one over all the roles of each kind that has several.
+
+    >>> roles = [PartyRole(name=name, fields={"name": name}) for name in ("driver", "witness")]
+    >>> [(link.name, link.roles) for link in role_links(roles)]
+    [('driver', (0,)), ('witness', (1,)), ('any person', (0, 1))]
+    """
+    named: list[tuple[str, tuple[int, ...]]] = [
+        (role.name, (position,)) for position, role in enumerate(roles)
+    ]
+    for kind in dict.fromkeys(role.kind for role in roles):
+        of_kind = tuple(position for position, role in enumerate(roles) if role.kind == kind)
+        if len(of_kind) > 1:
+            named.append((ANY_ROLE + kind, of_kind))
+    return [Link(name=name, columns=(), normaliser=2, roles=positions) for name, positions in named]
 
 
 class LinkInput(Stored):
@@ -104,7 +135,11 @@ class Linking(Stored):
     other claims. Inputs may count outcomes only if the model `knows_outcomes` by their dates. A
     claim sees strictly earlier claims, and with `sees_same_time` also the others of its own time.
 
-    `key` and `history` are saved in the history file, and the other fields in the model file.
+    `roles` describe the people and businesses that a claim names, and `matchers` has the weights
+    by which those of each kind are matched.
+
+    `key`, `matchers` and `history` are saved in the history file, and the other fields in the
+    model file.
     """
 
     links: tuple[Link, ...]
@@ -119,6 +154,8 @@ class Linking(Stored):
     knows_outcomes: bool = False
     sees_same_time: bool = False
     inputs: tuple[LinkInput, ...] = ()
+    roles: tuple[PartyRole, ...] = ()
+    matchers: tuple[Matcher, ...] = ()
     history: History
 
     @model_validator(mode="after")
@@ -130,13 +167,30 @@ class Linking(Stored):
             raise ValueError("every link needs a history and a window")
         if any(position is not None and position >= len(self.links) for position in positions):
             raise ValueError("a position names a link that the model lacks")
+        if any(role >= len(self.roles) for link in self.links for role in link.roles):
+            raise ValueError("a link names a role that the model lacks")
         return self
+
+    @property
+    def linked_columns(self) -> list[str]:
+        """The columns of the links and of the parties' roles."""
+        parts: list[Link | PartyRole] = [*self.links, *self.roles]
+        return list(dict.fromkeys(name for part in parts for name in part.columns))
 
     @property
     def columns(self) -> list[str]:
         """The columns that give a claim its place in the history."""
-        linked = [name for link in self.links for name in link.columns]
-        return list(dict.fromkeys(filter(None, [*self.ids, self.time, *linked, self.amount])))
+        names = [*self.ids, self.time, *self.linked_columns, self.amount]
+        return list(dict.fromkeys(filter(None, names)))
+
+    def columns_of(self, link: Link) -> list[str]:
+        """Return the columns from which a link's values come."""
+        of_roles = (name for role in link.roles for name in self.roles[role].columns)
+        return list(dict.fromkeys([*link.columns, *of_roles]))
+
+    def matcher_of(self, kind: PartyKind) -> Matcher:
+        """Return the matcher of people, or that of businesses."""
+        return next(matcher for matcher in self.matchers if matcher.kind == kind)
 
     def names_of(self, links: int) -> list[str]:
         """Return the names of the links in a bit mask, where bit i stands for link i."""

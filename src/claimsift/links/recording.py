@@ -3,11 +3,15 @@
 A link is a kind of value, such as a phone number, that connects claims. Its values are normalised,
 and then stored only as hashes under the model's secret `key`. Models hold these hashes, so the way
 they are computed must never change.
+
+A party is a person or business in a role, such as witness. Each mention of one is kept as a record
+of its normalised details. Here it gets an id of its own, and `party_matching.py` then finds those
+that are one party.
 """
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,6 +23,9 @@ from claimsift.links.hashing import mix_hashes
 from claimsift.links.history import NEVER, History, Mentions
 from claimsift.links.linking import Link, Linking
 from claimsift.links.network import first_occurrences
+from claimsift.links.parties.records import read_mentions
+from claimsift.links.parties.roles import PartyRole
+from claimsift.links.party_mentions import PartyMentions
 from claimsift.links.values.cells import split_cell
 from claimsift.links.values.keys import DISTRICT_GAP, NUMBER_GAP, cell_keys
 from claimsift.reading.cells.arrays import string_array
@@ -66,8 +73,23 @@ class WrittenOutcomes:
         return np.where(counts & ~np.isnan(known), known, NEVER)
 
 
-def derive_key(links: Sequence[Link], columns: Columns, time: Column) -> str:
-    """Derive the key of a model's hashes from every link value and the time of its claim.
+def _plain_values(
+    links: Sequence[Link], roles: Sequence[PartyRole], columns: Columns
+) -> Iterator[tuple[np.ndarray, pa.Array]]:
+    """Yield the rows and the normalised values of each link's column, and of each role."""
+    for link in links:
+        for name in link.columns:
+            column_values = normalised_values(columns[name], link.cell_keys)
+            yield column_values.rows, column_values.keys.take(column_values.codes)
+    for role in roles:
+        mentions = read_mentions(role, columns)
+        yield mentions.rows, mentions.records
+
+
+def derive_key(
+    links: Sequence[Link], columns: Columns, time: Column, roles: Sequence[PartyRole] = ()
+) -> str:
+    """Derive the key of a model's hashes from every link value and party, with its claim's time.
 
     The same claims give the same key, in any order and from any source. The model file holds none
     of these values, so the key cannot be worked out from it.
@@ -75,16 +97,13 @@ def derive_key(links: Sequence[Link], columns: Columns, time: Column) -> str:
     # File formats round a timestamp's last digits differently. Adding 0.0 turns -0.0 into 0.0.
     times = np.nan_to_num(time.values.round(4), nan=NEVER) + 0.0
     digest = hashlib.sha256()
-    for link in links:
-        for name in link.columns:
-            column_values = normalised_values(columns[name], link.cell_keys)
-            values = column_values.keys.take(column_values.codes)
-            distinct = pc.unique(values).sort()
-            ranks = np.asarray(pc.index_in(values, distinct), np.int64)
-            value_times = times[column_values.rows]
-            order = np.lexsort((value_times, ranks))
-            digest.update(json.dumps(distinct.to_pylist()).encode())
-            digest.update(ranks[order].tobytes() + value_times[order].tobytes())
+    for rows, values in _plain_values(links, roles, columns):
+        distinct = pc.unique(values).sort()
+        ranks = np.asarray(pc.index_in(values, distinct), np.int64)
+        value_times = times[rows]
+        order = np.lexsort((value_times, ranks))
+        digest.update(json.dumps(distinct.to_pylist()).encode())
+        digest.update(ranks[order].tobytes() + value_times[order].tobytes())
     return digest.hexdigest()
 
 
@@ -99,17 +118,58 @@ def keyed_hashes(texts: pa.Array, key: str) -> np.ndarray:
     return np.frombuffer(digests, "<u8").astype(np.uint64)
 
 
-def hash_link_values(link: Link, columns: Columns, key: str) -> Mentions:
-    """Hash each row's values in all of a link's columns, keeping each once per row."""
-    parts = [normalised_values(columns[name], link.cell_keys) for name in link.columns]
-    rows = np.concatenate([part.rows for part in parts]).astype(np.int32)
-    values = np.concatenate([keyed_hashes(part.keys, key)[part.codes] for part in parts])
+def _distinct_mentions(rows: np.ndarray, values: np.ndarray) -> Mentions:
+    """Sort values by their rows, keeping each once per row."""
     if (np.diff(rows) <= 0).any():
         order = np.lexsort((values, rows))
         rows, values = rows[order], values[order]
         is_first = first_occurrences(rows, values)
         rows, values = rows[is_first], values[is_first]
     return Mentions(rows=rows, values=values)
+
+
+def hash_link_values(link: Link, columns: Columns, key: str) -> Mentions:
+    """Hash each row's values in all of a link's columns. A link of parties has no columns."""
+    rows, values = [np.empty(0, np.int32)], [np.empty(0, np.uint64)]
+    for name in link.columns:
+        part = normalised_values(columns[name], link.cell_keys)
+        rows.append(part.rows.astype(np.int32))
+        values.append(keyed_hashes(part.keys, key)[part.codes])
+    return _distinct_mentions(np.concatenate(rows), np.concatenate(values))
+
+
+def with_parties(linking: Linking, history: History, parties: np.ndarray) -> History:
+    """Return the history with these ids for the parties of its mentions, in their links too."""
+    assert history.parties is not None
+    named = history.parties.model_copy(update={"parties": parties})
+    mentions = _with_party_values(linking, history.mentions, named)
+    return history.model_copy(update={"parties": named, "mentions": tuple(mentions)})
+
+
+def _with_party_values(
+    linking: Linking, mentions: Sequence[Mentions], named: PartyMentions
+) -> list[Mentions]:
+    """Return the values of every link, with those of the parties' links taken from `named`."""
+    values = list(mentions)
+    for position, link in enumerate(linking.links):
+        if link.roles:
+            in_role = np.isin(named.roles, link.roles)
+            values[position] = _distinct_mentions(named.rows[in_role], named.parties[in_role])
+    return values
+
+
+def _read_parties(linking: Linking, columns: Columns) -> PartyMentions:
+    """Read the mentions of every role. Until claims have hashes, the ids are those of records."""
+    parts = [read_mentions(role, columns) for role in linking.roles]
+    rows = np.concatenate([part.rows for part in parts]).astype(np.int32)
+    roles = np.repeat(np.arange(len(parts), dtype=np.int32), [len(part.rows) for part in parts])
+    records = pa.concat_arrays([part.records.cast(pa.large_string()) for part in parts])
+    hashes = keyed_hashes(records, linking.key)
+    order = np.lexsort((hashes, roles, rows))
+    ids = hashes[order]
+    return PartyMentions.of(
+        records.take(order), rows=rows[order], roles=roles[order], own_ids=ids, parties=ids
+    )
 
 
 def hashes_of_text(link: Link, text: str, key: str) -> np.ndarray:
@@ -176,7 +236,10 @@ def _claim_hashes(
 def record_history(
     linking: Linking, columns: Columns, outcomes: WrittenOutcomes | None = None
 ) -> History:
-    """Build a history with a row for each claim. `columns` has all of `linking.columns`."""
+    """Build a history with a row for each claim. `columns` has all of `linking.columns`.
+
+    Each mention of a person or business is a party of its own, until it is matched.
+    """
     # File formats round a timestamp's last digits differently. Adding 0.0 turns -0.0 into 0.0.
     time = columns[linking.time].values.round(6) + 0.0
     amount = columns[linking.amount].values if linking.amount else np.zeros(len(time))
@@ -186,10 +249,18 @@ def record_history(
     time = np.nan_to_num(time, nan=NEVER)
     mentions = [hash_link_values(link, columns, linking.key) for link in linking.links]
     ids = _displayed_ids([columns[name] for name in linking.ids], len(time))
+    named = _read_parties(linking, columns) if linking.roles else None
+    content = _with_party_values(linking, mentions, named) if named else mentions
+    claim = _claim_hashes(linking, ids, time, amount, content)
+    if named:
+        own_ids = mix_hashes(claim[named.rows], named.own_ids)
+        named = named.model_copy(update={"own_ids": own_ids, "parties": own_ids})
+        mentions = _with_party_values(linking, mentions, named)
     return History.of(
         ids,
         mentions,
-        claim=_claim_hashes(linking, ids, time, amount, mentions),
+        parties=named,
+        claim=claim,
         time=time,
         amount=amount,
         fraud=(outcomes.outcome == 1) & (known_from < NEVER),

@@ -23,6 +23,7 @@ from claimsift.links.history import NEVER, History, concatenate_histories
 from claimsift.links.history_inputs import link_inputs
 from claimsift.links.linking import Linking
 from claimsift.links.network import LinkNetwork
+from claimsift.links.party_matching import extended_history
 from claimsift.links.recording import WrittenOutcomes, record_history
 from claimsift.reading.cells.table import ReadOptions, Table
 from claimsift.reading.columns.kinds import read_columns
@@ -177,12 +178,13 @@ def with_history(
         )
     # The sheet that was named is that of the claims to score.
     options = replace(options, sheet=None)
-    histories, notices = [linking.history], []
+    histories, notices = [], []
     for source in sources:
         history, source_notices = _read_history(model, linking, source, options)
         histories.append(history)
         notices += source_notices
-    return with_own_history(model, concatenate_histories(histories)), notices
+    history = extended_history(linking, concatenate_histories(histories))
+    return with_own_history(model, history), notices
 
 
 def with_own_history(model: Model, history: History) -> Model:
@@ -225,12 +227,16 @@ def link_claims(
     if (linking := model.linking) is None:
         return None, []
     notices: list[Finding] = []
+    assert model.known_parties is not None
     new = _as_history(model, batches, options, notices)
-    if reuse_index and model.network:
+    earlier, new = model.known_parties.match(new, use_index=reuse_index)
+    # A claim that is older than some of the history may have changed a later claim's party.
+    if reuse_index and earlier is linking.history and model.network:
         network, rows = extend_network(model.network, new)
     else:
-        network = LinkNetwork(linking, concatenate_histories([linking.history, new]))
-        rows = np.arange(len(linking.history), len(network.history))
+        network = LinkNetwork(linking, concatenate_histories([earlier, new]))
+        rows = np.arange(len(earlier), len(network.history))
+    if not reuse_index:
         notices += _gap_notices(linking, new)
     return with_link_inputs(model, network, rows), list(dict.fromkeys(notices))
 

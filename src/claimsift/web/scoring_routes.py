@@ -80,6 +80,8 @@ class FixedModel:
         self.model = model = any_model_from_files(service.scoring_files, "The model")
         # The history is indexed now, so that the first claim does not wait for that.
         _ = model.network
+        if model.known_parties:
+            model.known_parties.build_indexes()
         limits = service.limits
         names = [column.name for column in model.needed_types]
         if isinstance(model, PredictionArtifact):

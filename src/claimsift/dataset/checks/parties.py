@@ -57,7 +57,7 @@ _MIN_VALUES, _MIN_SHARING = 30, 10
 _MANY_CODES = 0.05
 
 
-def _sample_values(column: Column) -> pa.Array:
+def sample_values(column: Column) -> pa.Array:
     """Return up to 500 of the column's distinct values, evenly spaced."""
     return string_array(column.levels[:: 1 + len(column.levels) // 500])
 
@@ -72,7 +72,7 @@ def _names_a_party(column: Column) -> bool:
         return whole and plain and has_word(name, _PARTY) and np.nanmax(column.values) >= 100
     if not column.coded or len(column.levels) < _MIN_VALUES or has_word(name, _NOT_A_PARTY):
         return False
-    sample = _sample_values(column)
+    sample = sample_values(column)
     if has_word(name, _PARTY):
         # Values of seven words or more are sentences about a party, unless they are addresses.
         return has_word(name, ADDRESS_WORDS) or matches_pattern(sample, r"(\S+ ){6}").mean() < 0.5
@@ -101,7 +101,7 @@ def holds_sentences(column: Column) -> bool:
     """Return whether the column mostly holds sentences, and not addresses or names."""
     if not column.coded or len(column.levels) < _MIN_VALUES or has_word(column.name, ADDRESS_WORDS):
         return False
-    sample = _sample_values(column)
+    sample = sample_values(column)
     # Three words that do not start with a digit, or a run in a script that has no spaces.
     sentences = matches_pattern(
         sample, r"^\s*[^0-9\s]\S*( \S+){2}|[\p{Han}\p{Hiragana}\p{Thai}].{7}"

@@ -70,6 +70,7 @@ def recorded(model: FraudArtifact, columns: Columns, states: Sequence[ClaimState
         history.mentions,
         **{name: getattr(history, name) for name in ("claim", "time", "amount", "fraud")},
         known_from=history.known_from,
+        parties=history.parties,
     )
     return with_outcomes(model, named, states)
 

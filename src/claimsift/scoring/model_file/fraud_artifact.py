@@ -18,6 +18,7 @@ from claimsift.evaluation.development import Development
 from claimsift.evaluation.ranges import Estimate
 from claimsift.links.linking import Linking
 from claimsift.links.network import LinkNetwork
+from claimsift.links.party_matching import KnownParties
 from claimsift.reading.cells.names import loose_name
 from claimsift.reading.columns.column import ColumnType
 from claimsift.reading.derived.operations import Derived, source_names
@@ -154,6 +155,11 @@ class BaseArtifact(Stored):
     def network(self) -> LinkNetwork | None:
         """The model's own history, indexed once for all the claims that come one by one."""
         return LinkNetwork(self.linking, self.linking.history) if self.linking else None
+
+    @cached_property
+    def known_parties(self) -> KnownParties | None:
+        """The people and businesses of the model's own history, indexed once for matching."""
+        return KnownParties(self.linking) if self.linking else None
 
     def with_summary(self, summary: dict[str, Any]) -> Self:
         """Return a copy with this summary of its training, and with the `facts` that it states."""

@@ -14,6 +14,7 @@ from pathlib import Path
 from claimsift.errors import InputError
 from claimsift.links.history import History
 from claimsift.links.linking import Linking
+from claimsift.links.parties.matcher import Matcher
 from claimsift.scoring.model_file.archive import pack, reporting_damage, unpack
 from claimsift.stored import Stored
 
@@ -23,11 +24,15 @@ HISTORY_KEY = "link_history"
 
 
 class LinkHistory(Stored):
-    """The content of a history file. The model that it belongs to has the same `fingerprint`."""
+    """The content of a history file. The model that it belongs to has the same `fingerprint`.
+
+    The `matchers` of parties are here because they know how common each name is.
+    """
 
     fingerprint: str
     key: str
     history: History
+    matchers: tuple[Matcher, ...] = ()
 
 
 def history_path(model_path: Path) -> Path:
@@ -43,13 +48,16 @@ def history_fingerprint(linking: Linking) -> str:
     links = [[link.name, link.columns, link.phone_digits, link.exact] for link in linking.links]
     columns = [linking.time, linking.amount, linking.ids, linking.ids_are_keys]
     recipe = [linking.key, links, columns, linking.knows_outcomes]
+    recipe += [[role.name, role.kind, role.fields.given] for role in linking.roles]
     return hashlib.sha256(json.dumps(recipe).encode()).hexdigest()
 
 
 def history_bytes(linking: Linking) -> bytes:
     """Serialise the key and history of a model's links."""
     fingerprint = history_fingerprint(linking)
-    content = LinkHistory(fingerprint=fingerprint, key=linking.key, history=linking.history)
+    content = LinkHistory(
+        fingerprint=fingerprint, key=linking.key, history=linking.history, matchers=linking.matchers
+    )
     return pack(HISTORY_KEY, content)
 
 
@@ -69,4 +77,6 @@ def with_history_file(
         stored = archive.read(HISTORY_KEY, LinkHistory)
     if stored.fingerprint != fingerprint or len(stored.history.mentions) != len(linking.links):
         raise InputError(f"{source} is the history file of another model.", hint)
-    return linking.model_copy(update={"key": stored.key, "history": stored.history})
+    return linking.model_copy(
+        update={"key": stored.key, "history": stored.history, "matchers": stored.matchers}
+    )

@@ -34,7 +34,7 @@ def _identifying_columns(model: BaseArtifact) -> list[str]:
     names = [*model.roles.ids, *model.roles.claim_key, *model.facts.id_columns]
     if model.linking:
         names += model.linking.ids
-        names += [name for link in model.linking.links for name in link.columns]
+        names += model.linking.linked_columns
     inputs = {name for item in model.inputs for name in item.sources}
     return [name for name in dict.fromkeys(names) if name not in inputs]
 

@@ -69,7 +69,7 @@ def model_files(model: AnyArtifact) -> ModelFiles:
     content = pack(
         key,
         model,
-        exclude={"linking": {"key", "history"}},
+        exclude={"linking": {"key", "history", "matchers"}},
         other_entries={_FINGERPRINT: history_fingerprint(model.linking)},
     )
     return ModelFiles(content, history_bytes(model.linking))

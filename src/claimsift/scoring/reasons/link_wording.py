@@ -19,7 +19,7 @@ import numpy as np
 
 from claimsift.links.groups import MAX_CLAIMS_PER_VALUE, Ties, find_ties
 from claimsift.links.history_inputs import SharedValues, group_measure, shared_values
-from claimsift.links.linking import OF_AMOUNTS, OF_OUTCOMES, Linking, LinkInput, Measure
+from claimsift.links.linking import OF_AMOUNTS, OF_OUTCOMES, Link, Linking, LinkInput, Measure
 from claimsift.links.network import LinkNetwork, first_occurrences
 from claimsift.scoring.batch import Batch
 from claimsift.scoring.inputs.text import TextModel
@@ -69,23 +69,39 @@ def _group_reasons(network: LinkNetwork, rows: np.ndarray, ties: Ties) -> Iterat
         yield text if claims else "Linked to no earlier claim"
 
 
-def _shared_with(claims: int, others: int, within: str, any_simultaneous: bool) -> str:
-    """Say how many `claims` share a value. `within` is a phrase such as " in 30 days", or "".
+def _sharing_claims(claims: int, others: int, within: str, any_simultaneous: bool) -> str:
+    """Describe the `claims` that share a value. `within` is a phrase such as " in 30 days", or "".
 
     `others` of those claims are other policyholders'. It is 0 where that is not known.
     """
     if others == claims:
         whose = "policyholder's claim" if others == 1 else "policyholders' claims"
-        return f"shared with {others:,} other {whose}{within}"
-    text = f"shared with {_counted_claims(claims, any_simultaneous)}{within}"
+        return f"{others:,} other {whose}{within}"
+    text = f"{_counted_claims(claims, any_simultaneous)}{within}"
     return text + (f" ({others:,} of other policyholders)" if others else "")
 
 
-def _sharing_reasons(linking: Linking, item: LinkInput, shared: SharedValues) -> list[str]:
+def _subjects(network: LinkNetwork, link: Link, shared: SharedValues) -> np.ndarray:
+    """Name each shared value: by its link, or by the role that a party has in the claim itself."""
+    names = np.full(len(shared.value), _capitalised(link.name), object)
+    links = zip(network.linking.links, network.history.mentions, strict=True)
+    for role_link, mentions in reversed(list(links)):
+        if len(role_link.roles) == 1 and role_link.roles[0] in link.roles:
+            owner, parties = mentions.of_rows(shared.rows)
+            has_role = owner[parties == shared.index.values[shared.value[owner]]]
+            names[has_role] = _capitalised(role_link.name)
+    return names
+
+
+def _sharing_reasons(network: LinkNetwork, item: LinkInput, shared: SharedValues) -> list[str]:
     """Word a reason for each shared value. Frauds are always counted among all its claims."""
     assert item.link is not None
+    linking = network.linking
     link = linking.links[item.link]
-    name = _capitalised(link.name)
+    names = _subjects(network, link, shared)
+    verb = "shared with"
+    if link.roles:
+        verb = "is named in" if len(link.roles) == 1 else "is named, in any role, in"
     # Counts are windows × shared values.
     windows = [*linking.windows, _ALL_TIME]
     is_holder = item.link == linking.policyholder
@@ -110,10 +126,10 @@ def _sharing_reasons(linking: Linking, item: LinkInput, shared: SharedValues) ->
         count, total = claims[window_position, value], claims[-1, value]
         within = f" in {linking.span(window)}" if window else ""
         any_simultaneous = shared.has_simultaneous_claims[value]
-        sharing = _shared_with(count, others[window_position, value], within, any_simultaneous)
-        text = f"{name} {sharing}"
+        sharing = _sharing_claims(count, others[window_position, value], within, any_simultaneous)
+        text = f"{names[value]} {verb} {sharing}"
         if is_holder:
-            text = f"{name} has {_counted_claims(count, any_simultaneous)}{within}"
+            text = f"{names[value]} has {_counted_claims(count, any_simultaneous)}{within}"
         text += (f", and {total:,} in all" if count < total else "") + _fraud_clause(frauds[value])
         if frauds[value] and not link.joins_groups:
             days = max(round(days_since_fraud[value]), 1)
@@ -125,7 +141,7 @@ def _sharing_reasons(linking: Linking, item: LinkInput, shared: SharedValues) ->
 def _amount_reasons(linking: Linking, item: LinkInput, ratios: np.ndarray) -> list[str]:
     """Word each ratio of an amount to the usual one for the link's value. NaN means unknown."""
     assert item.link is not None
-    name = linking.links[item.link].name
+    name = linking.links[item.link].value_name
     subject = f"{_capitalised(linking.amount or '')} is"
     if item.window:
         subject = f"In the last {linking.span(item.window)}, {linking.amount} was on average"
@@ -197,7 +213,7 @@ class LinkWording:
                 for chunk, ties in find_ties(network, network_rows)
             )
             return np.array([text for chunk in chunks for text in chunk], object)
-        name = network.linking.links[item.link].name
+        name = network.linking.links[item.link].value_name
         values = batch.linked.inputs[item.name][rows]
         if item.measure in OF_AMOUNTS:
             return np.array(_amount_reasons(network.linking, item, values), object)
@@ -208,7 +224,7 @@ class LinkWording:
         # Of a claim's several values, the one with most frauds, and then most claims, is described.
         order = np.lexsort((-shared.claims(_ALL_TIME), -shared.frauds(_ALL_TIME), shared.owner))
         chosen = order[first_occurrences(shared.owner[order])]
-        reasons = np.array(_sharing_reasons(network.linking, item, shared), object)
+        reasons = np.array(_sharing_reasons(network, item, shared), object)
         texts[shared.owner[chosen]] = reasons[chosen]
         return texts
 

@@ -38,12 +38,13 @@ class Condition(ValueTest):
     """One test within a rule.
 
     It tests the values of a `column` as a row filter does, looks a `column` up in a watch `list`,
-    or sets limits on how many other claims share a `link`, within any `days`. The fields after
-    `list` say how to read that list.
+    looks a `party` (a person or business) up in a `list`, or sets limits on how many other claims
+    share a `link`, within any `days`. The fields after `list` say how to read that list.
     """
 
     column: str = ""
     link: str | None = Field(default=None, pattern=r"\S")
+    party: str | None = Field(default=None, pattern=r"\S")
     days: FiniteFloat | None = Field(default=None, gt=0)
     list: str | None = Field(default=None, pattern=r"\S")
     list_column: str | None = None
@@ -56,8 +57,10 @@ class Condition(ValueTest):
     @model_validator(mode="after")
     def _check_single_test(self) -> Self:
         """Require exactly one test, with only the keys and limits that suit it."""
-        if bool(self.column.strip()) == bool(self.link):
-            raise ValueError("give either column or link")
+        if bool(self.column.strip()) + bool(self.link) + bool(self.party) != 1:
+            raise ValueError("give either column or link, or else party")
+        if self.party and (not self.list or self.list_column):
+            raise ValueError("a party needs a list, and no list_column. To count claims, use link")
         if self.link and (set(map(type, self.limits)) != {float} or self.list):
             raise ValueError("a link needs min or max, as a number of other claims")
         if self.days and not self.link:
@@ -106,7 +109,7 @@ class Rule(BaseModel):
 
     @property
     def on_columns(self) -> list[Condition]:
-        """The conditions that test a column, as opposed to a link."""
+        """The conditions that test a column, as opposed to a link or a party."""
         return [condition for condition in self.when if condition.column]
 
     @property
@@ -116,7 +119,10 @@ class Rule(BaseModel):
 
 
 class WatchList(BaseModel):
-    """The cells of a list's column, as they were written. A `header` may be among them."""
+    """The cells of a list's column, as they were written. A `header` may be among them.
+
+    A list of parties has no `values`, and has the cells of each of its `columns` instead.
+    """
 
     model_config = ConfigDict(frozen=True)
 
@@ -124,6 +130,7 @@ class WatchList(BaseModel):
     name: str
     values: tuple[str, ...] = Field(repr=False)
     header: str | None = None
+    columns: dict[str, tuple[str, ...]] = Field(default={}, repr=False)
 
 
 class RuleSet(BaseModel):

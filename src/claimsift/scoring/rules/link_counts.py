@@ -27,11 +27,23 @@ class PlacedClaims(Protocol):
     def rows(self) -> np.ndarray: ...
 
 
+def find_link(wanted: str, linking: Linking) -> int | None:
+    """Return the position of the link with this name, or of the party whose name column it is."""
+    positions = {
+        name: position
+        for position, link in enumerate(linking.links)
+        if len(link.roles) == 1
+        for name in linking.roles[link.roles[0]].fields.name
+    }
+    positions |= {link.name: position for position, link in enumerate(linking.links)}
+    return positions.get(find_name(wanted, list(positions)) or "")
+
+
 def link_position(rule: Rule, condition: Condition, linking: Linking | None) -> int:
     """Return the position of a condition's link among the model's, or refuse an unusable one."""
     names = [link.name for link in linking.links] if linking else []
     wanted = condition.link or ""
-    if linking is None or (name := find_name(wanted, names)) is None:
+    if linking is None or (position := find_link(wanted, linking)) is None:
         retrain = "train with " + setting("link", wanted) + "."
         raise InputError(
             f'{rule.label} counts claims by the link "{wanted}", and the model has no such link.',
@@ -44,7 +56,7 @@ def link_position(rule: Rule, condition: Condition, linking: Linking | None) -> 
             + setting("time")
             + ".",
         )
-    return names.index(name)
+    return position
 
 
 def meets_count(claims: PlacedClaims, position: int, condition: Condition) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Reading a watch list: one column of any table.
+"""Reading a watch list: one column of any table, or all its columns for a list of parties.
 
 A watch list is a file of values, such as suspect phone numbers, in which a rule looks up a claim's
 value. A condition's `column` is the claims' column, and `list_column` is the list's, if its name
@@ -86,12 +86,12 @@ def read_watch_list(condition: Condition, folder: Path, error_prefix: str, numbe
     assert condition.list is not None
     options = ReadOptions(condition.sep, condition.encoding, condition.sheet)
     try:
-        expected = [condition.list_column or condition.column]
+        expected = [condition.list_column or condition.column or "name"]
         source = source_from_arguments(
             resolve_config_path(folder, condition.list), condition.table, condition.query
         )
         table = _read_list_table(partial(read_table, source), options, expected)
-        values = _listed_values(table, condition)
+        values = [] if condition.party else _listed_values(table, condition)
     except InputError as error:
         message = (
             f"{error_prefix}: its list cannot be read. {render(error.message_template, _as_key)}"
@@ -108,6 +108,12 @@ def read_watch_list(condition: Condition, folder: Path, error_prefix: str, numbe
         )
         for notice in table.notices
     ]
-    numbered = Condition(column=condition.column, list=str(number))
+    numbered = Condition(column=condition.column, party=condition.party, list=str(number))
     listed = WatchList(condition=numbered, name=name, values=tuple(values), header=table.names[0])
+    if condition.party:
+        columns = {
+            heading: tuple(cell or "" for cell in table.cells[heading].to_pylist())
+            for heading in table.names
+        }
+        listed = listed.model_copy(update={"columns": columns})
     return ReadList(listed, input_files(source), notices)

@@ -81,7 +81,9 @@ def standing_notices(book: Rulebook, protected: Sequence[str]) -> Iterator[Findi
     """Yield the findings that need no claims: on watch lists, and on `protected` columns."""
     yield from book.declared.notices
     for listed in book.declared.lists:
-        if unusable := book.lists[listed.condition].unusable:
+        if listed.condition.party:
+            yield from book.party_lists[listed.condition].notices()
+        elif unusable := book.lists[listed.condition].unusable:
             message = (
                 f"List {listed.name} has values that match nothing, such as "
                 f'"{unusable[0][:40]}": {len(unusable):,} in all.'

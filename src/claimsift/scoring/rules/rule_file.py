@@ -79,7 +79,7 @@ def _checksum(path: Path, lists: Sequence[WatchList]) -> str:
     """Return one SHA-256 of the file and its lists' values, since both decide referrals."""
     digest = hashlib.sha256(path.read_bytes())
     for watched in lists:
-        digest.update(json.dumps(watched.values).encode())
+        digest.update(json.dumps(watched.columns or watched.values).encode())
     return digest.hexdigest()
 
 

@@ -32,6 +32,7 @@ from claimsift.scoring.rules.fired import FiredRules
 from claimsift.scoring.rules.link_counts import PlacedClaims, link_position, meets_count
 from claimsift.scoring.rules.list_binding import bind_list
 from claimsift.scoring.rules.matching import ListMatcher
+from claimsift.scoring.rules.party_lists import PartyList
 
 
 class TrainedColumns(Protocol):
@@ -62,7 +63,8 @@ class Rulebook:
     cells are matched as they are written.
 
     `lists` has the matcher of each condition on a watch list. `links` has, for each condition on a
-    link, that link's position among the model's.
+    link, that link's position among the model's. `party_lists` has the lists of people or
+    businesses, which are compared with the parties that the model reads.
     """
 
     declared: RuleSet
@@ -71,6 +73,7 @@ class Rulebook:
     derived: Sequence[Derived]
     lists: Mapping[Condition, ListMatcher]
     links: Mapping[Condition, int]
+    party_lists: Mapping[Condition, PartyList]
 
     @property
     def rules(self) -> Sequence[Rule]:
@@ -126,6 +129,9 @@ class Rulebook:
         for condition, position in self.links.items():
             assert linked is not None, "a model with links places its claims"
             met[condition] = meets_count(linked, position, condition)
+        for condition, party_list in self.party_lists.items():
+            assert linked is not None, "a model with parties places its claims"
+            met[condition] = party_list.matches(linked)
         masks = []
         for rule in self.rules:
             fires = np.ones(len(table), bool)
@@ -196,6 +202,12 @@ def bind_rules(rules: RuleSet, trained: TrainedColumns, fixed: Collection[str]) 
         lists={
             listed.condition: bind_list(listed, rules.rules, trained.types, trained.linking)
             for listed in rules.lists
+            if not listed.condition.party
+        },
+        party_lists={
+            listed.condition: PartyList(listed, rules.rules, trained.linking)
+            for listed in rules.lists
+            if listed.condition.party
         },
         links={
             condition: link_position(rule, condition, trained.linking)

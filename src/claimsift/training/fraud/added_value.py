@@ -83,7 +83,7 @@ def added_information(
         "links": [
             {
                 "name": link.name,
-                "columns": link.columns,
+                "columns": linking.columns_of(link) if linking else [],
                 "used": position in in_use or (link.joins_groups and None in in_use),
             }
             for position, link in enumerate(links)

@@ -14,9 +14,9 @@ import numpy as np
 from claimsift.dataset.dataset import Dataset
 from claimsift.dataset.labelled import LabelledClaims
 from claimsift.findings import Finding
-from claimsift.links.history import concatenate_histories
 from claimsift.links.linking import Linking
 from claimsift.links.network import LinkNetwork
+from claimsift.links.party_matching import extended_history
 from claimsift.links.recording import record_history
 from claimsift.monitoring.rule_results import (
     RulesOnTrial,
@@ -42,7 +42,7 @@ def _linked_training_claims(linking: Linking, dataset: Dataset) -> LinkedClaims:
     The history already holds these claims. The network recognises the copies, and counts each claim
     once.
     """
-    history = concatenate_histories([linking.history, record_history(linking, dataset.columns)])
+    history = extended_history(linking, record_history(linking, dataset.columns))
     rows = np.arange(len(linking.history), len(history))
     return LinkedClaims(LinkNetwork(linking, history), rows, {})
 
@@ -58,7 +58,7 @@ def apply_to_dataset(rules: RuleSet, dataset: Dataset, options: ReadOptions) -> 
     linked = None
     if linking := dataset.linking:
         model_columns |= set(linking.columns)
-        if any(condition.link for rule in rules.rules for condition in rule.when):
+        if any(not condition.column for rule in rules.rules for condition in rule.when):
             linked = _linked_training_claims(linking, dataset)
     held = HeldClaims(dataset, inputs, model_columns, dataset.cells, {}, options, claim, linked)
     return held.apply(held.bind(rules), roles.protected)
