@@ -52,7 +52,7 @@ def with_dated_joins(source: Source, settings: ClaimSettings) -> Source:
     dating = JoinDates(
         date_claims=partial(_dated_claims, settings=settings),
         outcomes=tuple(filter(None, outcomes)),
-        links=[name for link in settings.named_links for name in link.columns],
+        links=settings.linked_columns,
         ids=settings.id,
         plan_details=partial(plan_details, settings=settings),
     )

@@ -213,7 +213,7 @@ def choose_links(
         if both := sorted(set(names) & set(texts)):
             uses = setting(given) + " and " + setting("text")
             raise InputError(f'"{both[0]}" is given to both ' + uses + ".", "choose one.", both[0])
-    findings = []
+    findings: list[Finding] = []
     if settings.finds_links and not roles:
         roles = _found_roles(columns, assigned, links, [*texts, *claim_key])
         findings += map(_party_found_finding, roles)

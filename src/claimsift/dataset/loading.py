@@ -108,10 +108,8 @@ def _claim_key(
     table: Table, typed: TypedTable, settings: ClaimSettings, outcome: np.ndarray
 ) -> tuple[str, ...]:
     """Return the columns that identify a claim. Dropped columns may do so, but links may not."""
-    linked = {table.find(name) for link in settings.named_links for name in link.columns}
+    linked = {table.find(name) for name in settings.linked_columns}
     ids = [typed.columns[name] for name in typed.assigned.roles.ids if name not in linked]
-    # A party's details, such as a name, may well be different in every claim.
-    linked |= {table.find(name) for role in settings.parties for name in role.columns}
     dropped = {name for name, why in typed.assigned.left_out.items() if why.code == "drop"}
     names = (typed.candidates.keys() | dropped) - linked - set(table.several)
     searched = {name: typed.columns[name] for name in names}

@@ -272,6 +272,12 @@ class ClaimSettings(OutcomeSettings):
         return [*self.links, *(LinkColumns(name=name, columns=(name,)) for name in columns)]
 
     @property
+    def linked_columns(self) -> list[str]:
+        """The columns of the links and the parties that the user named."""
+        of_links = (name for link in self.named_links for name in link.columns)
+        return [*of_links, *(name for role in self.parties for name in role.columns)]
+
+    @property
     def keeps_cells(self) -> bool:
         """Whether the dataset keeps the claims' raw text cells, which rules need."""
         return False

@@ -85,8 +85,7 @@ def _summarised_columns(
     rows: JoinedRows, varied: Sequence[str], settings: ClaimSettings
 ) -> Iterator[Column]:
     """Yield the typed columns, except links, ids, personal traits and those that are dropped."""
-    linked = (name for link in settings.named_links for name in link.columns)
-    excluded = [*settings.drop, *settings.protected, *linked]
+    excluded = [*settings.drop, *settings.protected, *settings.linked_columns]
     for name in sorted(varied):
         if find_name(rows.names[name], excluded):
             continue

@@ -120,7 +120,7 @@ def _cast_claims(
         is_customer = customers and random.random() < _WITNESS_IS_CUSTOMER
         witness[row] = random.choice(customers) if is_customer else _UNUSED_NUMBERS + row
     for ring in np.unique(ringed.ring[varies]):
-        rows = np.flatnonzero(ringed.ring == ring)
+        rows = np.flatnonzero(ringed.ring == ring).tolist()
         members = ringed.person[rows][: random.randint(*_RING_PEOPLE)].tolist()
         for row in rows if len(members) > 1 else ():
             claimant[row], accomplice = random.sample(members, 2)

@@ -88,7 +88,7 @@ def _mistype(text: str, chance: float, random: Random) -> str:
     if random.random() >= chance:
         return text
     place = random.choice([pair.start() for pair in re.finditer("(?=[a-z]{2})", text)])
-    first, second = text[place : place + 2]
+    first, second = text[place], text[place + 1]
     typed = random.choice((second, first + first + second, second + first))
     return text[:place] + typed + text[place + 2 :]
 

@@ -46,8 +46,7 @@ def joined_as_trained(source: Source, *models: BaseArtifact) -> Source:
 def require_single_values(model: BaseArtifact, table: Table) -> None:
     """Refuse a table in which a join gave a claim several values of an input. Only links may."""
     if table.several:
-        links = model.linking.links if model.linking else ()
-        linked = {name for link in links for name in link.columns}
+        linked = model.linking.linked_columns if model.linking else []
         names = (column.name for column in model.needed_types if column.name not in linked)
         table.refuse_several(names, "an input of the model")
 
