@@ -21,6 +21,7 @@ from claimsift.wording import Text, setting
 
 # A distribution is represented by about this many quantiles, shared among all policies.
 _QUANTILES = 200_000
+# The most terms that a GLM may have. Each category of a column, but the first, is one term.
 _MAX_TERMS = 500
 
 

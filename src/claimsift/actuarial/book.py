@@ -21,7 +21,9 @@ from claimsift.errors import InputError
 from claimsift.findings import Finding
 from claimsift.wording import join_messages, setting
 
+# What a success threshold is computed from, besides the insured value and the claim probability.
 _UTILITY_FIGURES = ("wealth", "premium", "fine", "risk_aversion")
+# The largest insured value accepted, in money. A larger one is taken for a mistake in the units.
 _LARGEST_VALUE = 1e18
 
 

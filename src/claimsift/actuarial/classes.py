@@ -19,12 +19,17 @@ from claimsift.errors import InputError
 from claimsift.reading.columns.column import Column
 from claimsift.wording import setting
 
+# A column with more classes than this is refused, since each class is a row of the result.
 _MAX_CLASSES = 2_000
 
 
 @dataclass(frozen=True)
 class PricingClass:
-    """A pricing class's mean figures, and the detection rate that it alone would need."""
+    """A pricing class's mean figures, and the detection rate that it alone would need.
+
+    `policies` is a count. `success_threshold_if_voluntary` leaves out the overcharge.
+    `share_tempted` is at today's detection rate, and is None if that rate was not given.
+    """
 
     name: str
     policies: int

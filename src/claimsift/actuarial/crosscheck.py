@@ -14,6 +14,7 @@ import numpy as np
 from claimsift.actuarial.simulation import SimulatedRisk, estimate
 from claimsift.actuarial.transform import TransformResult
 
+# The most bars in a histogram of the loss.
 _BARS = 80
 
 
@@ -30,7 +31,11 @@ class Simulation:
 
 @dataclass(frozen=True)
 class LossHistogram:
-    """The chance of a loss between each two `edges`, by either method."""
+    """A histogram of a year's loss, with one more of `edges` than it has bins.
+
+    `transform` and `simulation` hold each bin's probability by that method. `simulation` is None if
+    none was run.
+    """
 
     edges: list[float]
     transform: list[float]
@@ -40,7 +45,10 @@ class LossHistogram:
 def cross_check(
     losses: dict[str, np.ndarray], transformed: dict[str, TransformResult], level: float, seed: int
 ) -> Simulation:
-    """Estimate the risks from simulated yearly `losses`, and compare with the transform's."""
+    """Estimate the risks from simulated yearly `losses`, and compare with the transform's.
+
+    Both dictionaries are keyed by the name of the loss. `seed` is only recorded.
+    """
     estimates = {name: estimate(years, level) for name, years in losses.items()}
     apart = {}
     for name, simulated in estimates.items():
@@ -55,7 +63,10 @@ def cross_check(
 
 
 def bin_losses(transformed: TransformResult, simulated: np.ndarray | None) -> LossHistogram:
-    """Bin the loss in whole grid steps, from its 0.01% quantile to past the value at risk."""
+    """Bin the loss in whole grid steps, from its 0.01% quantile to past the value at risk.
+
+    `simulated` holds each simulated year's loss, or is None if no simulation was run.
+    """
     grid = transformed.distribution
     first = round((grid.quantile(1e-4) - grid.start) / grid.step)
     span = 1.3 * ((transformed.risk.value_at_risk - grid.start) / grid.step - first) + 1

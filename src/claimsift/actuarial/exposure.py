@@ -51,7 +51,7 @@ class Exposure:
         return replace(self, values=values, payment_variance=variance, cap=cap)
 
     def largest(self) -> float:
-        """Return the largest payment, or with a severity one that is passed once in 10^10 years."""
+        """Return the largest payment. With a severity, return one exceeded once in 10^10 years."""
         if self.severity is None:
             return float(self.values[-1])
         return float(self.severity.exceeded(1e-10 / len(self.values)))

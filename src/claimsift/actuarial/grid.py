@@ -39,10 +39,11 @@ def round_step(least: float) -> float:
 
 
 def on_grid(exposure: Exposure, step: float, success: float) -> Exposure:
-    """Move each value to a neighbouring grid point, so that the expected loss stays.
+    """Round each value to a neighbouring multiple of `step`, keeping the expected loss unchanged.
 
-    Rounding to the nearest point would not do: a million values of 1.4 steps would all fall.
-    Between two points, the largest values rise, as many as make up for the others' fall.
+    Rounding to the nearest multiple would be biased: a million values of 1.4 steps would all be
+    rounded down. So among the values between two multiples, the largest are rounded up, and just
+    enough of them to offset rounding down the rest.
     """
     if exposure.severity is not None:
         # The distribution is put on the grid later, by sharing each amount between two points. This
@@ -56,6 +57,7 @@ def on_grid(exposure: Exposure, step: float, success: float) -> Exposure:
     starts = np.flatnonzero(np.diff(lower, prepend=-1))
     lengths = np.diff(starts, append=len(lower))
     cumulative = weights.cumsum()
+    # For each run, the cumulative weight up to which its values are rounded down.
     last_to_fall = cumulative[starts + lengths - 1] - np.add.reduceat(
         weights * (exact - lower), starts
     )

@@ -129,7 +129,11 @@ def _read_policyholders(figures: Policies, compulsory: bool, utility: str) -> Po
 
 
 def _sensitivity(holder: Policyholders, name: str, maximum: float) -> list[dict[str, float]]:
-    """Return the detection rate needed as the figure `name` alone runs from 0 to `maximum`."""
+    """Return the detection rate needed as the figure `name` alone runs from 0 to `maximum`.
+
+    Each point is {name: value, "detection_needed": rate}. The policyholder's own value is among
+    them.
+    """
     values: Any = np.union1d(np.linspace(0, 1, 41) * min(maximum, 1e308), getattr(holder, name))
     needed = 1 - thresholds(replace(holder, **{name: values}))
     return [

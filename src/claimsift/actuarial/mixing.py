@@ -1,8 +1,9 @@
-"""Approximate an uncertain chance of success by a few fixed chances and shifts between them.
+"""Approximate a loss with a random chance of success by a mixture of a few fixed chances.
 
-Given the chance, a large book's loss is so narrow that a mixture over any affordable number of
-chances would be a row of spikes. But between two close chances it mostly just moves, by a known
-amount. So the loss is computed at a few nodes, and each is slid over the chances around it.
+At one fixed chance, a large book's loss has a very narrow distribution, so a plain mixture of a few
+chances would be a row of spikes. But a small change in the chance mainly shifts that distribution,
+by a known amount. So the distribution is computed at a few chances, called nodes, and shifted
+copies of it stand for the chances near each node.
 
 An `Exposure` is a set of independent policies in order of value, each of which pays its value or
 nothing in a year. `success` is the chance that a staged claim is paid. It is the same for all
@@ -18,13 +19,19 @@ from scipy import special
 
 from claimsift.actuarial.exposure import Exposure, SuccessProbability, exact_moments
 
+# The relative error allowed in the variance of the loss. It sets the number of nodes.
 _VARIANCE_ERROR = 2e-4
+# How many intervals of equal width the beta distribution is cut into.
 _SLICES = 20_000
 
 
 @dataclass(frozen=True)
 class MixtureNode:
-    """A chance of success, whose loss enters the mixture at each of `shifts`, with `weights`."""
+    """One fixed chance of success in the mixture.
+
+    Its loss distribution is used several times: shifted by the amount `shifts[i]`, with the
+    probability `weights[i]`.
+    """
 
     success: float
     shifts: np.ndarray

@@ -32,7 +32,9 @@ from claimsift.wording import Text, join_messages, row_name, setting
 
 FigureSource = str | float | None
 
+# The figures that must lie from 0 to 1, and may be written as percentages.
 _SHARES = ("claim_probability", "aversion_score")
+# The figures that must be 0 or 1, and may be written as no or yes.
 _YES_OR_NO = ("tempted",)
 
 

@@ -43,7 +43,11 @@ class Spend:
 
 @dataclass(frozen=True)
 class Prevention:
-    """The best spend on detection. `today` and `target` are None beyond the cost curve."""
+    """The costs at the cheapest detection rate overall (`best`), at today's and at the target.
+
+    `today` and `target` are None if the rate is unknown or above the cost curve. `curve` holds
+    points for a chart.
+    """
 
     best: Spend
     today: Spend | None

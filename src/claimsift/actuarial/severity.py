@@ -61,6 +61,7 @@ class Severity:
         edges = np.minimum(np.arange(math.ceil(cap / step) + 1) * step, cap)
         below = self.below(edges)
         within = np.diff(below)
+        # The part of each interval's probability that goes to its upper grid point.
         upper = (self.mean * np.diff(self.below(edges, 1)) - edges[:-1] * within) / step
         within[-1] += 1 - below[-1]
         upper[-1] += (1 - below[-1]) * (cap - edges[-2]) / step

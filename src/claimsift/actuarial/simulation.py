@@ -104,6 +104,7 @@ def estimate(losses: np.ndarray, level: float) -> SimulatedRisk:
     excess = np.maximum(losses - value_at_risk, 0)
     risk = risk_of(losses.mean(), losses.var(ddof=1), value_at_risk, excess.mean(), level)
 
+    # The chance that each sorted loss is the value at risk of a bootstrap resample.
     weights = np.diff(special.betainc(rank, years - rank + 1, np.linspace(0, 1, years + 1)))
     offsets = losses - value_at_risk
     quantile_error = math.sqrt(weights @ (offsets - weights @ offsets) ** 2)

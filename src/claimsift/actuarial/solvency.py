@@ -30,13 +30,19 @@ from claimsift.reading.sources.kinds import Source
 from claimsift.wording import setting
 
 _MAIN_LOSSES = ("fraud", "total")
+# The most years that a user may ask to simulate.
 _MAX_YEARS = 10_000_000
+# If years × policies would exceed this, the simulation runs only when the user asks for it.
 _MAX_DEFAULT_DRAWS = 1e9
 
 
 @dataclass(frozen=True)
 class TransformGrid:
-    """The transform's grid, and the moments on it, which should match the exact ones."""
+    """The transform's grid, and the moments on it, which should match the exact ones.
+
+    `step` is the amount of money between two of its `points`. `rounded` says that insured values
+    were rounded to the grid.
+    """
 
     step: float
     points: int

@@ -20,7 +20,9 @@ from scipy import fft, special
 
 # A factor below e^−30, about 1e-13, counts as zero.
 NEGLIGIBLE = 30.0
+# A policy is slow if its q·|w| exceeds this at a frequency where the product is not zero.
 _SLOW = 0.5
+# The series stops when the bound on its next term is below this.
 _TOLERANCE = 1e-12
 
 
@@ -71,6 +73,8 @@ def _log_series(
     """Return the coefficient of each power of z in Σ log(1 + q·w), but for a constant.
 
     `ratios` bound each policy's q·|w|, and so decide how many terms of the series are needed.
+
+    `places` and `chance` have a value for each policy.
     """
     starts = np.flatnonzero(np.diff(places, prepend=-1))
     used, power, remainder = places[starts], chance.copy(), ratios * ratios

@@ -22,6 +22,7 @@ from claimsift.actuarial.mixing import MixtureNode, mixing_nodes
 from claimsift.actuarial.risk import Risk, risk_of
 from claimsift.actuarial.spectrum import NEGLIGIBLE, bernoulli_spectrum
 
+# The default number of points on the grid.
 POINTS = 2**19
 
 
@@ -76,6 +77,7 @@ def transform(
         excess = min(excess, (most - value_at_risk) * (1 - level))
     grid_mean = losses @ distribution.masses
     grid_variance = (losses - grid_mean) ** 2 @ distribution.masses + variance - capped_variance
+    # The last three arguments of `risk_of`.
     tail = sure + value_at_risk, excess, level
     return TransformResult(
         risk_of(sure + mean, variance, *tail),
@@ -102,9 +104,10 @@ def _without_certainties(
 def _capped_distribution(
     exposures: Sequence[Exposure], success: SuccessProbability, level: float, points: int
 ) -> tuple[list[Exposure], Distribution]:
-    """Cap payments as low as leaves the value at risk alone. Return the exposures and their loss.
+    """Cap each payment as low as possible without changing the value at risk.
 
-    Otherwise one huge, unlikely claim would make the grid too coarse for the other claims.
+    Return the capped exposures and the distribution of their loss. Without a cap, one huge,
+    unlikely claim would make the grid too coarse for the other claims.
     """
     if not exposures:
         return [], Distribution(start=0.0, step=1.0, masses=np.ones(1), exact=True)

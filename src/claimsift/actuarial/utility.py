@@ -37,7 +37,7 @@ class Policyholders:
         return 1 - self.risk_aversion if self.utility == "relative" else -self.risk_aversion
 
     def distance(self, start: np.ndarray, change: np.ndarray) -> np.ndarray:
-        """Return the change in x, which is log wealth or wealth, as wealth moves from `start`."""
+        """Return the change in x as wealth moves from `start` to `start + change`."""
         return np.log1p(change / start) if self.utility == "relative" else change
 
 

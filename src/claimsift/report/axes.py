@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
+# The (divisor, suffix) that shortens a large number on an axis, largest first.
 _UNITS = ((1e12, " tn"), (1e9, " bn"), (1e6, " m"))
 _MAX_PERIOD_LABELS = 4
 

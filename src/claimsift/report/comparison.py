@@ -15,6 +15,7 @@ from claimsift.report.comparison_tables import figure_rows, range_note, swap_tab
 from claimsift.report.drawing import BLUE, GREY, ORANGE, PURPLE, drawing
 from claimsift.report.page import render
 
+# The charts by capacity are drawn only if they would have at least this many points.
 _MIN_POINTS = 3
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+# Each figure's (label, format specification), by its key in the summary.
 _FIGURES = {
     "auc": ("AUC", ".3f"),
     "average_precision": ("Average precision", ".3f"),

@@ -21,6 +21,7 @@ from claimsift.report.axes import legend_above, money_axis, share_axis
 from claimsift.report.drawing import BLUE, GREEN, GREY, HALF, ORANGE, clipped, drawing
 from claimsift.report.page import render
 
+# With more pricing classes than this, a chart does not name each one.
 _MAX_LABELS = 30
 
 

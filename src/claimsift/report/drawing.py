@@ -18,7 +18,9 @@ BLUE, ORANGE, GREEN, PURPLE, GREY = "#1f5fa8", "#d1620a", "#1b8a6b", "#8a4fa3", 
 PALETTE = (BLUE, ORANGE, GREEN, PURPLE, "#b8342f", "#a88600", "#3aa3c9", GREY)
 # The width and height, in inches, of a chart that takes half of the page's width, or all of it.
 HALF, FULL = (4.9, 3.3), (10.0, 3.4)
+# In a chart redrawn for a narrow screen, labels wrap at this many characters.
 _NARROW_LABEL_LETTERS = 24
+# The height that each further line of a wrapped label adds to a chart.
 _LINE_INCHES = 0.17
 
 _STYLE: Any = {

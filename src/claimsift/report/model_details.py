@@ -14,7 +14,9 @@ from markupsafe import Markup
 from claimsift.report.drawing import BLUE, GREY, ORANGE, clipped, drawing
 from claimsift.report.page import render
 
+# The most input columns in a chart, and in a list.
 _COLUMNS_DRAWN, _COLUMNS_LISTED = 12, 8
+# The width of a chart, in inches.
 _WIDTH = 10.0
 ValuesByColumn = Mapping[str, float]
 

@@ -9,6 +9,7 @@ forecast. The last two may be None, and each of their figures has a `value`, a `
 from collections.abc import Mapping
 from typing import Any
 
+# Each figure's (label, format specification), by its key in the summary.
 _FIGURES = {
     "referred": ("Claims referred", "z,.0f"),
     "frauds_caught": ("Frauds caught", "z,.0f"),

@@ -15,6 +15,7 @@ from claimsift.study.run import StageResult
 
 # How many candidates a table shows before the rest are folded away.
 _OPEN_ROWS = 10
+# The most charts of fraud weights, and the most of column searches, that one stage shows.
 _MAX_SWEEPS = 6
 
 

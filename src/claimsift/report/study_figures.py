@@ -16,6 +16,7 @@ from claimsift.study.criteria import CRITERIA, MEASURES
 from claimsift.study.ranking import CandidateResult, StageRanking
 from claimsift.study.sweeps import WeightSweep
 
+# The width and height, in inches, of a chart whose two axes both show rates.
 _SQUARE = (4.9, 4.6)
 # This many leading candidates get a number beside their point, even if they are dominated.
 _NUMBERED = 15

@@ -9,7 +9,9 @@ from dataclasses import dataclass
 from typing import Any
 
 Summary = Mapping[str, Any]
+# A capacity counts as near the best if it gives at least this share of the highest saving.
 _NEAR_PEAK = 0.9
+# The capacities that the table always lists, as percentages of claims referred.
 _TABLE_PERCENTS = (1, 2, 5, 10, 15, 20, 30, 50)
 
 
@@ -43,7 +45,8 @@ class Peak:
 class Capacities:
     """The results at each whole percent of capacity, so that `points[i]` is for i%.
 
-    The point at index `start` is replaced by that of the model's exact cutoff, which is nearest.
+    `start` is the index nearest to the model's own cutoff. That point holds the results at the
+    exact cutoff instead.
     """
 
     points: list[CapacityPoint]

@@ -17,6 +17,7 @@ from claimsift.report.axes import legend_above, money_axis
 from claimsift.report.drawing import BLUE, GREEN, GREY, HALF, ORANGE, clipped, drawing
 from claimsift.report.training_capacity import Capacities, Summary
 
+# The (label, colour, line style) of each way to rank claims.
 _RANKINGS = {
     "model": ("claimsift", BLUE, "-"),
     "baseline": ("lookup table", ORANGE, "-"),

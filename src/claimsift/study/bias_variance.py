@@ -28,7 +28,11 @@ class Decomposition:
 
 @dataclass(frozen=True)
 class BiasVariance:
-    """The total error of the decisions, and the Brier score of any probabilities, in parts."""
+    """The total error of the decisions, and the Brier score of any probabilities, in parts.
+
+    `claims` counts the claims on which the parts were estimated. `brier` is None if the model gives
+    no probabilities.
+    """
 
     claims: int
     total_error: Decomposition

@@ -20,6 +20,7 @@ from claimsift.models.family import Candidate
 from claimsift.models.fitting import FittedCandidate
 from claimsift.study.capacity import ModelCapacity, capacity_of
 
+# The default δ: each bound holds with 95% confidence.
 _RISK = 0.05
 
 
@@ -30,7 +31,11 @@ def hoeffding_term(rules: int, claims: float, risk: float = _RISK) -> float:
 
 @dataclass(frozen=True)
 class HoeffdingBounds:
-    """Bounds on the true rates of one of several `rules`, however it was picked among them."""
+    """Bounds on the true rates of one of several `rules`, however it was picked among them.
+
+    `total_error` and `miss_rate` are the upper bounds. `claims` and `frauds` are the effective
+    numbers of test claims and of frauds on which they rest.
+    """
 
     rules: int
     claims: float

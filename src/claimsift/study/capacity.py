@@ -24,7 +24,8 @@ from claimsift.scoring.model_file.terms import Curve, Term
 
 # The centre of the ball around the claims is the mean of at most this many of them.
 _CENTRE_CLAIMS = 200
-# The solvers leave a claim that lies on the margin up to this far inside it.
+# A claim counts as on the margin, not inside it, if its signed decision value is within this of 1.
+# The solvers are no more precise than that.
 _ON_MARGIN = 2e-3
 
 
@@ -42,7 +43,11 @@ class Margin:
 
 @dataclass(frozen=True)
 class ModelCapacity:
-    """What the learning bounds need of a fit. `dimension` is the VC dimension, if finite."""
+    """What the learning bounds need of a fit. `dimension` is the VC dimension, if finite.
+
+    Only a support vector machine (SVM) has a `margin` and a count of `support_vectors`. `notes`
+    tell the user why a bound does not apply.
+    """
 
     dimension: int | None = None
     margin: Margin | None = None

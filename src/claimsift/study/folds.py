@@ -110,7 +110,10 @@ class Protocol:
         ]
 
     def selection_folds(self, number: int) -> list[int]:
-        """Return the folds that may pick a leader for this one: they tested none of its claims."""
+        """Return the folds on which a leader may be chosen for testing on fold `number`.
+
+        Their test claims do not overlap with that fold's.
+        """
         if self.name == "forward":
             return list(range(number))
         first = number - number % self.folds
@@ -127,10 +130,15 @@ def _forward_splits(claims: LabelledClaims, rows: np.ndarray, most: int) -> list
 
 @dataclass(frozen=True)
 class ClaimUsage:
-    """What a protocol does with the claims. The sizes are means over its folds.
+    """How a protocol uses the claims.
 
-    `judged` marks the claims that judge a candidate, and `choosing` those that help to pick
-    the leader. `fewest` has the least effective numbers of claims and of frauds that judge a fit.
+    Attributes:
+        folds: The number of folds, over all repeats.
+        training, validation, test: The mean number of claims in each part of a fold.
+        judged: A mask of the claims that are in the test part of some fold.
+        choosing: A mask of the claims that influence which candidate becomes the leader.
+        fewest: The smallest effective sample sizes of any fold's test part, as (claims, frauds). It
+            is None for leave-one-out.
     """
 
     folds: int

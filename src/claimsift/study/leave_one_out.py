@@ -17,6 +17,7 @@ from claimsift.models.fitting import fit_candidate
 from claimsift.selection.fold import round_decisions
 
 LEAVE_ONE_OUT = "leave-one-out"
+# Larger files are refused, because each claim costs one fit of every candidate.
 MAX_CLAIMS = 2_000
 # A candidate's fits are run and saved in this many tasks.
 BATCHES = 20

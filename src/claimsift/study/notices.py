@@ -17,6 +17,7 @@ from claimsift.study.ranking import CandidateFolds
 from claimsift.study.stages import Stage
 from claimsift.wording import abbreviate_list
 
+# The most candidates that one warning lists by name.
 _MAX_NAMED = 3
 
 

@@ -25,7 +25,9 @@ from claimsift.parallel.runner import open_runner
 from claimsift.study.overlap_plan import SETTINGS, Experiment, Scenario
 from claimsift.study.overlap_squares import best_rule, draw_points, least_error
 
+# The number of test points drawn from each class.
 FRESH_POINTS = 1_000
+# The most points in the report's example scatter plot.
 _PICTURED_POINTS = 500
 
 
@@ -68,7 +70,10 @@ def _fit_models(experiment: Experiment, draw: _Draw) -> dict[str, Any]:
 
 
 def _error_summaries(scenario: Scenario, fits: list[list[float]]) -> dict[str, Any]:
-    """Return each error's minimum, mean and maximum over one model's repeated fits."""
+    """Return each error's minimum, mean and maximum over one model's repeated fits.
+
+    Each of `fits` is [minority error, majority error, converged].
+    """
     minority, majority, converged = np.array(fits).T
     errors = {
         "total_error": scenario.minority * minority + (1 - scenario.minority) * majority,

@@ -26,7 +26,9 @@ SETTINGS: dict[str, Settings] = {
     "network": {"hidden": 4, "penalty": 1.0},
 }
 OVERLAPS = tuple(step / 10 for step in range(-1, 11))
+# The fewest points of the minority class that a training set may have.
 _MIN_MINORITY = 5
+# Limits that keep the running time reasonable: points in a training set, and fits in all.
 _MAX_POINTS = 100_000
 _MAX_FITS = 1_000_000
 

@@ -97,13 +97,24 @@ def summarise_folds(values: np.ndarray) -> FoldSummary:
 class CandidateResult:
     """One candidate's figures over all folds. The field names are keys of summary.json.
 
-    `estimate` and `difference` (this candidate less the leader) are in the compared measure.
-    `confusion` is summed over folds. `roc` and `training_error` are means over folds, and `bounds`
-    are the first fold's. Leave-one-out has no `hoeffding`. Only a bootstrap has `bias_variance`.
-
-    `entry` holds the candidate's settings. `dominated_by` counts the candidates that are no worse
-    in either error rate or in running cost, and better in one. `searches` has each fold's column
-    search, and `columns_kept` the number of folds that chose each column.
+    Attributes:
+        entry: The candidate's settings.
+        test: Each measure's distribution over the folds' test claims.
+        validation: Each measure on the validation claims. Only a holdout has them.
+        estimate: The measure on which the stage compares candidates, with its 90% range.
+        difference: This candidate's `estimate` minus the leader's.
+        against_leader: Which of the two is cheaper, and from what cost of a fraud.
+        dominated_by: How many candidates are no worse in either error rate or in running cost, and
+            better in one.
+        confusion: The confusion counts, summed over folds.
+        training_error: The mean error on the training claims.
+        overfit: Whether the held-out error is more than `_OVERFIT_RATIO` times the training error.
+        bounds: The learning bounds (such as the VC bound) of the first fold's fit.
+        hoeffding: Hoeffding's bounds on the error rates. None for leave-one-out.
+        bias_variance: The error's bias and variance. Only a bootstrap has them.
+        roc: The mean recall at each false-alarm rate of 0%, 1%, …, 100%.
+        searches: Each fold's column search, if there was one.
+        columns_kept: For each column, the number of folds whose search chose it.
     """
 
     name: str
@@ -129,13 +140,18 @@ class CandidateResult:
 class StageRanking:
     """A stage's candidates in order, each compared with the leader.
 
-    `standings` are best first by the measure `ranked_on`, and their differences are in the measure
-    `compared_on`. `level` names the candidates whose difference from the leader may be noise, and
-    `ahead` those that clearly beat it on the test claims.
-
-    Picking the best of many flatters the leader. `after_choice` avoids that: it is the mean of the
-    compared measure when each fold tests the candidate that leads in other folds. That is possible
-    in `after_choice_folds` folds, and `before_choice` is the leader's own mean in the same ones.
+    Attributes:
+        ranked_on: The measure that orders the candidates.
+        compared_on: The measure in which their differences are given.
+        standings: The candidates' results, best first.
+        level: The candidates whose difference from the leader may be noise.
+        ahead: The candidates that clearly beat the leader on the test claims.
+        after_choice: The mean of the compared measure when each fold tests the candidate that leads
+            in other folds. This removes the optimism of picking the best of many. None if no fold
+            has others to choose on.
+        before_choice: The leader's own mean over the same folds.
+        after_choice_folds: The number of those folds.
+        cheapest: The candidates that are cheapest in turn, as the cost of a fraud rises.
     """
 
     ranked_on: str

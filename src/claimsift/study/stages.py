@@ -33,6 +33,7 @@ from claimsift.study.plan import (
 )
 from claimsift.wording import format_count
 
+# The most candidates in one stage.
 MAX_CANDIDATES = 2_000
 _SVM = "svm-"
 

@@ -16,6 +16,7 @@ from claimsift.evaluation.money import cost_multiplier
 from claimsift.study.criteria import MEASURES
 from claimsift.study.ranking import CandidateFolds
 
+# A candidate needs results at this many fraud weights for a curve to be drawn through them.
 _MIN_WEIGHTS = 3
 _SHOWN = ("total_error", "miss_rate", "false_alarm_rate", "e1", "e2")
 
@@ -34,7 +35,10 @@ class BestWeight:
 
 @dataclass(frozen=True)
 class WeightSweep:
-    """Measures by fraud weight, from a holdout's validation part or else from the folds."""
+    """Measures by fraud weight, from a holdout's validation part or else from the folds.
+
+    Each array in `measures` is in the order of `weights`. `best` has the keys "e1" and "e2".
+    """
 
     name: str
     weights: list[float]

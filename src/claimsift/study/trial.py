@@ -33,6 +33,7 @@ from claimsift.study.plan import plan_error
 from claimsift.study.stages import Pipeline
 
 ROC_FALSE_ALARM_RATES = np.linspace(0, 1, 101).round(2)
+# With only one fold, ranges come from a jackknife over this many groups of test claims.
 _JACKKNIFE_GROUPS = 20
 
 

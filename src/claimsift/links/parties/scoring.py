@@ -115,7 +115,9 @@ def _are_supported(pairs: ComparedPairs) -> np.ndarray:
     shares_birth_date = pairs.agree("birth_date")
     # Namesakes share a town too, so it counts only where nothing else speaks against the pair.
     others = ("birth_date", "address", "postcode", *CONTACT_FIELDS)
-    shares_town = (pairs.agree("town") | pairs.agree("postcode", worst=Grade.SIMILAR)) & ~pairs.differ(*others)
+    shares_town = (
+        pairs.agree("town") | pairs.agree("postcode", worst=Grade.SIMILAR)
+    ) & ~pairs.differ(*others)
     shares_street = pairs.agree("address", worst=Grade.SIMILAR)
     besides_name = shares_birth_date | shares_home | shares_town | shares_street
     return np.asarray(
