@@ -53,7 +53,8 @@ def test_the_demo_catches_its_planted_leak_and_a_ring_and_beats_random(cli, tmp_
     assert summary["delivered"]["frauds_caught"] > 2 * random
     ring = summary["first_group"]
     assert ring["policyholders"] >= 5 and ring["frauds"] > 0.6 * ring["new_claims"]
-    assert {"report.html", "worklist.xlsx", "model.claimsift"} <= {
+    assert summary["first_supplier"]["flagged"]
+    assert {"report.html", "worklist.xlsx", "model.claimsift", "suppliers.html"} <= {
         p.name for p in tmp_path.iterdir()
     }
 

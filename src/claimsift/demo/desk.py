@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 from claimsift.config import load_settings
+from claimsift.demo.repairs import with_padded_bills
 from claimsift.demo.rings import with_rings
 from claimsift.demo.synthetic import make_claims
 from claimsift.desk import cases
@@ -81,6 +82,7 @@ _CLOSING_NOTES = {
 def _claims_up_to(last_day: datetime, rows: int) -> pd.DataFrame:
     """Make two years of claims with fraud rings, dated so that the last falls on `last_day`."""
     claims = with_rings(make_claims(rows, years=2, drift=0.3), share=0.03).claims
+    claims = with_padded_bills(claims, padders=("G005", "G012"))
     shift = pd.Timestamp(last_day.date()) - claims["claim_date"].max()
     return claims.assign(**{name: claims[name] + shift for name in ("claim_date", "policy_start")})
 

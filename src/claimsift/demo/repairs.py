@@ -29,6 +29,8 @@ _OWNERS = (
 _TRADES = ("Motors", "Autos", "Coachworks", "Garage", "Repairs", "Bodyshop", "Panels", "Cars")
 _LAWYERS_IN_A_REGION, _DAYS, _INFLATION = 6, 3 * 365, 0.08
 _LIMIT = 2_000
+_GRADES = ("Scratches", "Slight", "Moderate", "Serious", "Heavy", "Severe")
+_GRADE_QUANTILES = (0, 0.08, 0.27, 0.5, 0.73, 0.92, 1)
 
 
 @dataclass(frozen=True)
@@ -126,3 +128,14 @@ def with_habits(repairs: Repairs, seed: int = 0) -> pd.DataFrame:
     distant = claims["region"] != claims["region"][sends].iloc[0]
     claims.loc[sends & (draw < 1 / 3), "lawyer"] = claims["lawyer"][distant].max()
     return claims
+
+
+def with_padded_bills(claims: pd.DataFrame, padders: tuple[str, ...]) -> pd.DataFrame:
+    """Grade the `damage` of synthetic claims, and then add 50% to the amounts of some garages."""
+    seen = np.log(claims["amount"]) + np.random.default_rng(0).normal(0, 0.25, len(claims))
+    graded = claims.copy()
+    graded.insert(
+        len(claims.columns) - 1, "damage", pd.qcut(seen, _GRADE_QUANTILES, _GRADES).astype(str)
+    )
+    padded = (1.5 * claims["amount"]).round(2)
+    return graded.assign(amount=padded.where(claims["garage"].isin(padders), claims["amount"]))

@@ -74,9 +74,9 @@ def test_the_keys_and_the_schema_are_those_of_the_docs(desk, suspect):
 def test_cases_come_in_pages(desk):
     api, ids, offset = desk.api, [], 0
     while offset is not None:
-        page = api.get("/v1/cases", params={"limit": 7, "offset": offset}).json()
+        page = api.get("/v1/cases", params={"limit": 3, "offset": offset}).json()
         ids, offset = ids + [case["id"] for case in page["cases"]], page["next_offset"]
-    assert len(ids) > 7
+    assert len(ids) > 3
     assert ids == [case["id"] for case in api.get("/v1/cases").json()["cases"]]
     for query in ("limit=0", "limit=1001", "offset=-1", "offset=x", f"offset={'9' * 30}"):
         answer = api.get(f"/v1/cases?{query}")

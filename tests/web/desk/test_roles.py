@@ -28,6 +28,7 @@ ADMITTED = {
     "GET /desk/claim": PEOPLE,
     "POST /desk/claim": WORKERS,
     "POST /desk/take": WORKERS,
+    "GET /desk/suppliers": PEOPLE,
     "GET /desk/team": OVERSEERS,
     "POST /desk/team": {"manager"},
     "POST /desk/time-zone": {"manager"},

@@ -36,9 +36,11 @@ _TRAIN_SETTINGS = {
 def _write_claims(out: Path, seed: int) -> "tuple[pd.DataFrame, np.ndarray]":
     """Write claims.csv and new-claims.csv, each as exported on the day of its last claim.
 
+    Also write repairs.csv, with garages' bills.
     Return the new claims, and which of them are frauds, including those still to be confirmed.
     """
     from claimsift.demo.exports import as_exported
+    from claimsift.demo.repairs import make_repairs, with_habits
     from claimsift.demo.rings import with_rings
     from claimsift.demo.synthetic import make_claims
 
@@ -49,6 +51,7 @@ def _write_claims(out: Path, seed: int) -> "tuple[pd.DataFrame, np.ndarray]":
     files = {
         "claims.csv": as_exported(history.claims, seed, fast_track=True).to_csv(index=False),
         "new-claims.csv": new.to_csv(index=False),
+        "repairs.csv": with_habits(make_repairs(seed=seed), seed).to_csv(index=False),
     }
     for name, text in files.items():
         # An earlier demo's file is known by the first columns of its header.
@@ -69,7 +72,7 @@ def demo(
     """Make synthetic claims, train on two years, and score the third.
 
     As at an insurer, frauds are confirmed months late, and small claims are paid unchecked.
-    Some claims come from rings, which share phones and accounts.
+    Some claims come from rings, which share phones and accounts. Some garages pad their bills.
 
     Example: claimsift demo --out claimsift-demo
     """
@@ -77,13 +80,16 @@ def demo(
     from claimsift.cli.forecast_lines import print_training
     from claimsift.reading.cells.table import ReadOptions
     from claimsift.report.folder import check_report_folder
+    from claimsift.report.supplier_sentences import supplier_wording
+    from claimsift.report.suppliers import REPORT_FILE, SUPPLIER_FILES
     from claimsift.scoring.fraud_model import FraudModel
     from claimsift.scoring.model_file.storage import read_model_files
     from claimsift.scoring.provenance import Provenance
     from claimsift.scoring.worklist.saving import save_worklist
     from claimsift.scoring.worklist.worklist import WorklistOptions, score_claims
 
-    check_outputs([out / name for name in ("claims.csv", "new-claims.csv", "worklist.xlsx")])
+    written = ("claims.csv", "new-claims.csv", "repairs.csv", "worklist.xlsx", *SUPPLIER_FILES)
+    check_outputs([out / name for name in written])
     check_report_folder(out, "train")
     new, fraud = _write_claims(out, seed)
     with showing_progress():
@@ -93,6 +99,7 @@ def demo(
         worklist = score_claims(model, out / "new-claims.csv", ReadOptions(), WorklistOptions())
         provenance = Provenance(read_model_files(out / "model.claimsift").checksum)
         groups = save_worklist(worklist, out / "worklist.xlsx", provenance)
+        garages = api.suppliers(out / "repairs.csv", "garage", "bill", out=out)
 
     referred = int(worklist.ranking.refer.sum())
     caught = int(fraud[worklist.ranking.refer].sum())
@@ -102,10 +109,13 @@ def demo(
     # The workbook lists groups of linked claims, the most suspect first.
     ring = groups.slice(0, 1).to_pylist()[0]
     ring["frauds"] = int(fraud[new["claim_id"].isin(ring["new_claim_ids"].split("; "))].sum())
+    garage = garages["suppliers"][0]
     if as_json:
         delivered = {"claims": len(worklist), "referred": referred, "frauds_caught": caught}
         delivered["frauds_at_capacity"] = at_capacity
-        print_json({**model.summary, "delivered": delivered, "first_group": ring})
+        print_json(
+            {**model.summary, "delivered": delivered, "first_group": ring, "first_supplier": garage}
+        )
         return
     print_training(model.summary, out)
     result = f"the best {capacity:,} held {at_capacity:,} frauds"
@@ -116,5 +126,10 @@ def demo(
         f"The first group in the workbook has {ring['policyholders']:.0f} policyholders, linked by "
         f"{ring['linked_by']}. Of its {ring['new_claims']:.0f} new claims, "
         f"{ring['frauds']} were frauds."
+    )
+    say(
+        f"In repairs.csv, {supplier_wording(garages).headline}. The first is {garage['name']}, "
+        f"by {garage['excess']['value']:.0%} or {garage['excess_amount']['value']:,.0f}: "
+        f"see {out / REPORT_FILE}"
     )
     say(f"Open {out / 'report.html'} and {out / 'worklist.xlsx'}")

@@ -2,8 +2,8 @@
 
 A residual is the logarithm of a bill over its predicted price, and a supplier's level is the true
 mean of its residuals. Honest suppliers' levels are normal, with a standard deviation that is called
-the spread. A few suppliers are outliers, whose levels vary far more. Fitting this mixture takes the
-spread from the middle of the distribution, and shrinks a clear outlier less than the others.
+the spread. Some suppliers pad, and a few are odd, with any level at all. Fitting this mixture takes
+the spread from the middle of the distribution, and shrinks a clear outlier less than the others.
 """
 
 from dataclasses import dataclass
@@ -21,9 +21,10 @@ MIN_BILLS = 5
 _SPREADS = np.geomspace(0.02, 2, 80)
 # The scale of the half-Cauchy prior of the spread, which matters only with few suppliers.
 _USUAL_SPREAD = 0.05
-# The prior share of outliers. Their levels have the standard deviation hypot(0.3, 3 * spread).
-_OUTLIER_SHARE, _OUTLIER_LEVEL, _OUTLIER_SPREADS = 0.1, 0.3, 3
-_CENTRING_STEPS, _BISECTIONS = 10, 30
+# Padders' levels lie loosely round this, which is 40% dearer, and well beyond the spread.
+_USUAL_PADDING, _PADDING_IN_SPREADS = 0.35, 4
+_FIRST_PADDER_SHARE, _MAX_PADDER_SHARE, _ODD_SHARE = 0.2, 0.4, 0.01
+_MIXTURE_STEPS, _BISECTIONS = 15, 30
 _MIN_TREND_BILLS, _MIN_TREND_YEARS = 10, 0.25
 
 
@@ -42,6 +43,20 @@ class SupplierLevels:
     noise: np.ndarray
     centre: float
     spread: float
+
+
+@dataclass(frozen=True)
+class _Mixture:
+    """The fitted mixture. Its two arrays have a column for each supplier.
+
+    `kinds` has the chances that it is honest, pads or is odd. `spreads` has the posterior of
+    `_SPREADS` from the other suppliers alone.
+    """
+
+    centre: float
+    spread: float
+    kinds: np.ndarray
+    spreads: np.ndarray
 
 
 def q_values(p_values: np.ndarray) -> np.ndarray:
@@ -77,47 +92,58 @@ def _moderated_variances(squares: np.ndarray, freedom: np.ndarray) -> tuple[np.n
     return (prior_freedom * common + squares) / total, total
 
 
-def _level_variances(spread: np.ndarray | float) -> np.ndarray:
-    """Return the variance of honest suppliers' levels, stacked on that of outliers' levels."""
-    return np.array([spread**2, _OUTLIER_LEVEL**2 + (_OUTLIER_SPREADS * spread) ** 2])[..., None]
+def _kinds(spread: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
+    """Return the means and the variances of the levels of honest, padding and odd suppliers."""
+    padding = np.hypot(_USUAL_PADDING, _PADDING_IN_SPREADS * spread)
+    means = np.array([0 * padding, padding, 0 * padding])
+    deviations = np.array([spread, padding / 2, 3 * padding])
+    return means[..., None], deviations[..., None] ** 2
 
 
 def _log_densities(
-    distance: np.ndarray, variance: np.ndarray, spread: np.ndarray | float
+    distance: np.ndarray, variance: np.ndarray, spread: np.ndarray | float, padders: float
 ) -> np.ndarray:
-    """Return the log density of each supplier's mean with its being honest, and an outlier."""
-    total = _level_variances(spread) + variance
-    honest, outlier = -(distance**2 / total + np.log(total)) / 2
-    return np.array([honest + np.log(1 - _OUTLIER_SHARE), outlier + np.log(_OUTLIER_SHARE)])
+    """Return the joint log density of each kind of supplier and each supplier's mean.
 
-
-def _fit_mixture(means: np.ndarray, variance: np.ndarray) -> tuple[float, float, np.ndarray]:
-    """Return the honest centre, the spread, and for each supplier the posterior of `_SPREADS`.
-
-    A supplier's posterior, which is a column, comes from the other suppliers alone.
+    `distance` is that mean less the centre, and `padders` the share of suppliers that pad.
     """
+    means, variances = _kinds(spread)
+    densities = stats.norm.logpdf(distance, means, np.sqrt(variances + variance))
+    return (densities.T + np.log([1 - padders - _ODD_SHARE, padders, _ODD_SHARE])).T
+
+
+def _fit_mixture(means: np.ndarray, variance: np.ndarray) -> _Mixture:
+    """Fit the mixture by expectation and maximisation, with a posterior for the spread."""
     # The grid is logarithmic, so the prior's density is multiplied by the spread.
     log_prior = np.log(_SPREADS / (1 + (_SPREADS / _USUAL_SPREAD) ** 2))
-    centre = float(np.median(means))
-    for _ in range(_CENTRING_STEPS):
-        likelihoods = np.logaddexp(*_log_densities(means - centre, variance, _SPREADS))
+    centre, padders = float(np.median(means)), _FIRST_PADDER_SHARE
+    for _ in range(_MIXTURE_STEPS):
+        likelihoods = np.logaddexp.reduce(
+            _log_densities(means - centre, variance, _SPREADS, padders)
+        )
         log_posterior = log_prior + likelihoods.sum(axis=1)
-        spread = float(special.softmax(log_posterior) @ _SPREADS)
-        honest = special.softmax(_log_densities(means - centre, variance, spread), axis=0)[0]
-        centre = float(np.average(means, weights=(honest + 1e-9) / (spread**2 + variance)))
-    return centre, spread, special.softmax(log_posterior[:, None] - likelihoods, axis=0)
+        spread = float(np.exp(special.softmax(log_posterior) @ np.log(_SPREADS)))
+        kinds = special.softmax(_log_densities(means - centre, variance, spread, padders), axis=0)
+        centre = float(np.average(means, weights=(kinds[0] + 1e-9) / (spread**2 + variance)))
+        # The prior counts as ten suppliers, with half a padder among them.
+        padders = min((kinds[1].sum() + 0.5) / (len(means) + 10), _MAX_PADDER_SHARE)
+    return _Mixture(
+        centre, spread, kinds, special.softmax(log_posterior[:, None] - likelihoods, axis=0)
+    )
 
 
-def _posterior_quantiles(distance: np.ndarray, variance: np.ndarray, spread: float) -> np.ndarray:
+def _posterior_quantiles(
+    distance: np.ndarray, variance: np.ndarray, mixture: _Mixture
+) -> np.ndarray:
     """Return the median of each supplier's level, and the two ends of its 90% range."""
-    weights = special.softmax(_log_densities(distance, variance, spread), axis=0)
-    kept = _level_variances(spread) / (_level_variances(spread) + variance)
-    means, deviations = kept * distance, np.sqrt(kept * variance)
+    means, variances = _kinds(mixture.spread)
+    kept = variances / (variances + variance)
+    means, deviations = means + kept * (distance - means), np.sqrt(kept * variance)
     wanted = special.ndtr(np.array([0, -Z90, Z90]))[:, None]
     low, high = (means - 3 * deviations).min(axis=0), (means + 3 * deviations).max(axis=0)
     for _ in range(_BISECTIONS):
         middle = (low + high) / 2 + np.zeros_like(wanted)
-        below = np.sum(weights * special.ndtr((middle[:, None] - means) / deviations), axis=1)
+        below = np.sum(mixture.kinds * special.ndtr((middle[:, None] - means) / deviations), axis=1)
         low, high = np.where(below < wanted, middle, low), np.where(below < wanted, high, middle)
     return middle
 
@@ -134,15 +160,16 @@ def estimate_levels(
     squares = np.bincount(supplier, (residuals - means[supplier]) ** 2)
     noise, freedom = _moderated_variances(squares, bills - 1)
     variance = noise / bills + price_variance
-    centre, spread, posteriors = _fit_mixture(means, variance)
+    mixture = _fit_mixture(means, variance)
+    centre, spread = mixture.centre, mixture.spread
 
     total = _SPREADS[:, None] ** 2 + variance
     total += 1 / np.sum(1 / total, axis=1, keepdims=True)  # The centre is uncertain too.
     # Satterthwaite's degrees of freedom allow for the noise being an estimate.
     freedom = freedom * (total / (noise / bills)) ** 2
     tails = special.stdtr(freedom, (centre - means) / np.sqrt(total))
-    p_values = np.where(bills >= MIN_BILLS, np.sum(posteriors * tails, axis=0), np.nan)
-    value, low, high = _posterior_quantiles(means - centre, variance, spread)
+    p_values = np.where(bills >= MIN_BILLS, np.sum(mixture.spreads * tails, axis=0), np.nan)
+    value, low, high = _posterior_quantiles(means - centre, variance, mixture)
     return SupplierLevels(value, low, high, q_values(p_values), np.sqrt(noise), centre, spread)
 
 

@@ -22,6 +22,7 @@ from claimsift.web.desk import (
     log_pages,
     queue_pages,
     sign_in,
+    supplier_page,
     team_page,
     upload_page,
 )
@@ -98,6 +99,15 @@ def add_desk(app: FastAPI, site: Site) -> None:
     add_scoring_routes(app, site.model, site.service.limits, site.metrics, guards)
     _add_schema(app, site)
     app.include_router(api.router, dependencies=[bearer])
-    pages = (sign_in, queue_pages, claim_page, team_page, upload_page, log_pages, asset_routes)
+    pages = (
+        sign_in,
+        queue_pages,
+        claim_page,
+        supplier_page,
+        team_page,
+        upload_page,
+        log_pages,
+        asset_routes,
+    )
     for module in pages:
         app.include_router(module.router)

@@ -31,6 +31,7 @@ OVERSEERS: tuple[Role, ...] = ("manager", "auditor")
 # The links in each page's header: a label, a path, a keyboard shortcut, and the roles that see it.
 _SECTIONS = (
     ("Queue", "/", "q", ROLES),
+    ("Suppliers", "/desk/suppliers", "s", ROLES),
     ("Team", "/desk/team", "t", OVERSEERS),
     ("Log", "/desk/log", "l", OVERSEERS),
 )
