@@ -11,7 +11,13 @@ from typing import Literal
 class DetailColumn:
     """A column of a table of details, and how training read its cells.
 
-    The fields mean what they do in a `ColumnType`.
+    Attributes:
+        decimal: The decimal mark of a number.
+        date_format: The `strptime` format of a date.
+        missing: The words that mean blank.
+        units: The currencies or units that training saw.
+        no_and_yes: The two spellings, if the column says only no or yes.
+        last_year: The latest year that a two-digit year can mean.
     """
 
     name: str

@@ -49,14 +49,17 @@ class QuotedCell:
 
 @dataclass(frozen=True)
 class DistinctCells:
-    """A column's distinct `texts` in order of first appearance, and each row's index among them.
+    """A column stored as its distinct texts, with each row's index among them.
 
-    `texts` is a list where they are few, and an Arrow array where they are many. A long column
-    whose first rows all differ is not searched for repeats, so such an array may hold some.
-
-    `codes` holds each row's index into `texts`, and `rows` its row number in the source.
-    `written` holds the cells that were text in a column of typed numbers or dates, and is None for
-    a column that was all text. `numbered` says whether messages state row numbers.
+    Attributes:
+        texts: The distinct texts, in order of first appearance: a list if they are few, and an
+            Arrow array if many. An array may hold repeats, because a long column whose first rows
+            all differ is not searched for them.
+        codes: Each row's index into `texts`.
+        rows: Each row's number in the source.
+        written: In a column of typed numbers or dates, the cells that were text. None for a column
+            that was all text.
+        numbered: Whether messages state row numbers.
     """
 
     texts: list[str] | pa.Array

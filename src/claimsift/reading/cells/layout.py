@@ -20,6 +20,7 @@ from claimsift.reading.cells.table import Native
 
 # The header must be among this many first rows.
 HEADER_WITHIN = 100
+# How many first rows are examined to find the header, and to learn what a claim's row looks like.
 HEAD_ROWS = 150
 DAMAGED_HINT = "it may be damaged or cut short: export it again."
 
@@ -57,11 +58,16 @@ def join_blocks(blocks: Sequence[Block]) -> Block:
 class Sheet:
     """An opened source, whose rows can be read once.
 
-    `header` has a name for each column of the blocks, blank where it has none. `head` holds the
-    first rows below the header of a file that people lay out. It is None for a frame or Parquet,
-    where every row is a claim. `notices` are messages for the user, and `native` is as in `Block`.
-    `in_memory` is true if the whole source had to be loaded. `implied` has the settings, such as
-    which column is the id, that claimsift's own database of claims supplies.
+    Attributes:
+        header: The name of each column of the blocks, or "" where it has none.
+        blocks: The rows below the header.
+        head: The first of those rows, for a hand-made file that may hold totals or notes. None for
+            a frame or Parquet file, where every row is a claim.
+        notices: Messages for the user.
+        native: As in `Block`.
+        in_memory: Whether the whole source had to be loaded.
+        implied: Settings that the source itself supplies, such as which column is the id. Only
+            claimsift's own database of claims has any.
     """
 
     header: Sequence[str]
@@ -97,9 +103,10 @@ def is_figure(cell: str) -> bool:
 
 
 def find_header(head: Rows, expect: Sequence[str]) -> Header | None:
-    """Return the row with most of the `expect`ed names, or else the first that is full of names.
+    """Return the likeliest header row, or None if every row is blank.
 
-    Return None if every row is blank.
+    That is the row with most of the column names in `expect`. Among equals, it is the first row
+    with nearly as many names as the fullest.
     """
     wanted = {loose_name(name) for name in expect}
     candidates = []

@@ -8,16 +8,19 @@ CELLS = 400_000_000
 TEXT_BYTES = 4_000_000_000
 # The rows of a source that is read one block at a time.
 STREAMED_ROWS = 1_000_000_000
+# The most columns in a table, characters in a cell, bytes in a row, and categories in a column.
 COLUMNS = 5_000
 CELL_CHARACTERS = 100_000
 ROW_BYTES = 4_000_000
 CATEGORIES = 50_000
 # The text of one block of rows, once values that are stored only once have been expanded.
 BATCH_BYTES = 250_000_000
+# The most bytes that a workbook may unpack to, and the most cells in its sheet.
 WORKBOOK_BYTES = 2_000_000_000
 WORKBOOK_CELLS = 50_000_000
 
-# Real claims compress about tenfold. The ratio applies only above GRACE_BYTES, unpacked.
+# The most that a compressed file may expand. Real claims compress about tenfold. The ratio applies
+# only to files that unpack to more than GRACE_BYTES.
 PACKING_RATIO = 200
 GRACE_BYTES = 50_000_000
 

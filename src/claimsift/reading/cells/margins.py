@@ -36,6 +36,7 @@ _UNIT = re.compile(
     rf"[\W_]+|[(\[].*[)\]]|(?:in )?(?:{UNIT})|[dmy]{{2,4}}\W[dmy]{{2,4}}\W[dmy]{{2,4}}|y(?:es)?/no?"
     r"|years?|yrs?|months?|weeks?|days?|hours?|h|count|number|text|date|id|code|units?"
 )
+# What each type of skipped row is, worded to follow "Row 7".
 _DESCRIPTIONS: dict[Code, str] = {
     "units-row": "gives units",
     "total-row": "is a total",
@@ -140,7 +141,10 @@ def _label_pattern(name: str) -> str:
 
 
 def _without_extras(block: Block, samples: _ColumnSamples, skipped: Skipped) -> Block:
-    """Drop blank rows, totals and repeated headers, which are found by their first filled cell."""
+    """Drop blank rows, totals and repeated headers, and record the last two types in `skipped`.
+
+    Only rows whose first filled cell is a total's label or its column's name are examined in full.
+    """
     keep = np.ones(len(block.rows), bool)
     first = block.cells.column(0)
     blank = np.flatnonzero(matches_pattern(first, f"{_BLANK}|{_label_pattern(samples.header[0])}"))
@@ -182,7 +186,10 @@ def reads_as_total(cells: Sequence[str]) -> bool:
 
 
 def _is_total(row: Sequence[str], samples: _ColumnSamples) -> bool:
-    """Return whether a row is a total, unlike a claim for a "Total" loss, which has other words."""
+    """Return whether a row is a total, and not a claim that starts with the word "Total".
+
+    A claim for a total loss has words in its other cells, where a total has only amounts.
+    """
     if not reads_as_total([cell for cell in row if cell]) or not any(samples.columns):
         return False
     label = next(index for index, cell in enumerate(row) if cell)

@@ -5,10 +5,12 @@ from math import nan
 
 import numpy as np
 
+# The decimal marks, in the order in which `parse_number` returns its two values.
 MARKS = (".", ",")
 # Decision trees compare numbers as float32, so a larger number counts as not finite.
 LARGEST = float(np.finfo(np.float32).max)
 
+# Regular expressions for a currency, and for any unit, in lower case.
 MONEY = (
     r"(?:us|au?|ca?|nz|hk|r|s)?\$|[€£¥₹₩₽₺₪₦฿₱₫円元]|usd|eur|euros?|gbp|chf|cad|aud|nzd|jpy|cny|inr"
     r"|brl|mxn|zar|sek|nok|dkk|pln|czk|huf|kr\.?|zł|kč|rs\.?"
@@ -26,6 +28,7 @@ _SAME_UNIT = {
     for spellings in map(str.split, _UNIT_SPELLINGS.split("|"))
     for spelling in spellings
 }
+# Replaces typographic minus signs and apostrophes with their ASCII forms.
 _SIGNS = str.maketrans({"−": "-", "–": "-", "‐": "-", "’": "'"})
 # Digits with an optional currency, unit and exponent. A negative number has a minus sign before or
 # after it, or accountants' brackets inside or outside its currency. "12,-" is a whole amount.

@@ -12,6 +12,7 @@ from claimsift.reading.cells.arrays import string_array
 from claimsift.reading.cells.layout import Block
 from claimsift.reading.cells.native import cell_text, column_text
 
+# The Python types that count as typed numbers or dates, as opposed to text.
 _NATIVE = (int, float, Decimal, date, time, timedelta)
 _ARROW_TYPES: dict[type, pa.DataType] = {
     str: pa.string(),

@@ -18,12 +18,14 @@ from claimsift.wording import Text
 
 # Maps each column of typed numbers or dates to those of its cells that were text.
 Native = Mapping[str, frozenset[str]]
+# The ways in which a joined column may reveal later events. `Origin` explains each.
 Hindsight = Literal["closing", "overwritten", "undated", "later"]
 
 ONE_ROW_HINT = "join one row for each key, such as the latest or a sum, or add a column to the key."
 
 # How similar a name must be, from 0 to 1, to be suggested for a mistyped one.
 _MIN_SIMILARITY = 0.8
+# The most column names that an error lists.
 _MAX_LISTED = 40
 
 
@@ -90,21 +92,23 @@ class Origin:
 
 @dataclass(frozen=True)
 class Table:
-    """Claims as text. `cells` holds string columns without nulls: a blank cell is "".
+    """Claims as text, with a record of how they were read.
 
-    `rows` gives each claim's row number as the user sees it in the file. Messages state it unless
-    `numbered` is false, as where `source` names a single claim.
-
-    `native` has the columns that held real numbers or dates (in a workbook, frame or JSON), to
-    which no decimal mark or date format applies. It maps each to its cells that were text.
-
-    `origins` has the columns that a join added. `several` has those of them in which a claim has
-    more than one value, each with an example. Such a cell holds the values, sorted, with "; "
-    between them.
-
-    `notices` are messages for the user about the reading. `implied` is empty unless the claims come
-    from a desk's store, the database in which claimsift keeps an investigation team's claims. It
-    then maps settings, such as "id" and "time", to the values that fit the store's columns.
+    Attributes:
+        source: The name of the file or other source, for messages.
+        cells: String columns without nulls. A blank cell is "".
+        rows: Each claim's row number, as the user sees it in the file.
+        notices: Messages for the user about the reading.
+        native: The columns that held typed numbers or dates (in a workbook, frame or JSON), each
+            with those of its cells that were text. A decimal mark or date format applies only to
+            those cells.
+        numbered: Whether messages state row numbers. It is false if `source` names a single claim.
+        origins: The columns that a join added, each with that join.
+        several: The joined columns in which some claim has more than one value, each with an
+            example for messages. Such a cell holds the values, sorted, with "; " between them.
+        implied: Settings, such as "id" and "time", that the source itself supplies. It is empty
+            unless the source is the database in which claimsift keeps an investigation team's
+            claims.
     """
 
     source: str

@@ -22,6 +22,7 @@ from claimsift.reading.columns.evidence import CellCount, count_cells
 
 # Printable ASCII that `tidy_spelling` leaves alone and that `category_key` only puts in lower case.
 _PLAIN_WORDS = r"^[0-9A-Za-z](?:(?: ?[!-~])* ?[!-\-/-~])?$"
+# Cells that `_spelling` may rewrite, such as 1.0 and TRUE.
 _DECIMAL_OR_BOOLEAN = r"^(?:[0-9]+[.,][0-9]*|(?i:true|false))$"
 
 

@@ -12,7 +12,9 @@ from claimsift.reading.columns.evidence import CellCount
 from claimsift.reading.columns.units import cells_by_unit, mixed_unit_notices
 from claimsift.wording import row_name, setting
 
+# Findings with these codes are warnings. The others are for information.
 _WARNING_CODES = ("error-cells", "odd-dates")
+# The most groups of merged spellings that one message lists.
 _MAX_GROUPS_NAMED = 5
 
 

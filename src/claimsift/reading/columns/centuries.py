@@ -7,6 +7,7 @@ from claimsift.reading.parsing.name_words import BIRTH_WORDS, has_word
 
 # By default, two digits mean one of the hundred years up to this one.
 LAST_YEAR = 2039
+# The same default for a column of birth dates, where 35 should mean 1935.
 _LAST_BIRTH_YEAR = 2029
 # The years of room that are left after a column's latest date, for later claims.
 _YEARS_AHEAD = 25

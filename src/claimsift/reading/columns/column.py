@@ -21,19 +21,22 @@ CODED: tuple[Kind, ...] = ("category", "text", "code")
 class ColumnType:
     """A column's kind, and the conventions that training learned for its ambiguous cells.
 
-    `decimal` is the decimal mark, and `date_format` the format of dates or times. `missing` has the
-    words that mean blank, and `units` the currencies or units that training saw. `no_and_yes` has
-    the two spellings of a column that says only no or yes.
-
-    For dates, `last_year` is the latest year that two digits can mean. `span` is the first and last
-    real date in training, and `placeholders` are dates that this column uses for a blank, both in
-    days since 1970.
-
-    `origin` is the join that gave the column in training. `number_codes` marks a category that held
-    only whole numbers in training, whose cells are parsed as numbers. `exact_spellings` are codes
-    such as 0389 that training saw beside a different code of the same value, such as 389.
-
     A model file stores this, so a new field needs a default, and a new version of the file format.
+
+    Attributes:
+        decimal: The decimal mark of a number.
+        date_format: The format of a date or time.
+        missing: The words that mean blank.
+        units: The currencies or units that training saw.
+        no_and_yes: The two spellings, if the column says only no or yes.
+        last_year: The latest year that a two-digit year can mean.
+        span: The first and last real date in training, in days since 1970.
+        placeholders: The dates that this column uses for a blank, in days since 1970.
+        origin: The join that supplied the column in training, if any.
+        number_codes: Whether this is a category that held only whole numbers in training. Its cells
+            are parsed as numbers.
+        exact_spellings: Codes such as 0389 that training saw beside a different code of the same
+            value, such as 389.
     """
 
     name: str

@@ -123,7 +123,7 @@ def _combine_errors(source: str, faults: Sequence[InputError], hint: Text) -> In
 
 
 def _may_mean_blank(text: str) -> bool:
-    """Test whether a cell is a word or a filler such as 00/00/0000, and not a typo."""
+    """Test whether a cell could stand for a blank: it is a word, or a filler like 00/00/0000."""
     digits = set(filter(str.isdigit, text))
     return not digits or (digits in ({"0"}, {"9"}) and not any(map(str.isalpha, text)))
 
@@ -209,7 +209,10 @@ def _fitting_conventions(
 
 
 def _is_likely_year_first(evidence: FormatEvidence, candidates: list[str]) -> bool:
-    """Test whether 25/03/15 is likely in 2025: only if the column then spans far less time."""
+    """Test whether dates such as 25/03/15 more likely have the year first.
+
+    They do if every other order makes the column span over twice as long, and over ten years.
+    """
     spans = {
         convention: high - low
         for convention, (low, high) in evidence.spans.items()

@@ -29,9 +29,11 @@ from claimsift.wording import setting
 DAY_FIRST, MONTH_FIRST, YEAR_FIRST = ORDERS = ("%d/%m/%Y", "%m/%d/%Y", "%y/%m/%d")
 ISO = "%Y-%m-%d"
 
+# The ordinal (as in `date.toordinal`) of 1 January 1970.
 _EPOCH = date(1970, 1, 1).toordinal()
 # A spreadsheet's day 0, in days since 1970.
 _SERIAL_EPOCH = date(1899, 12, 30).toordinal() - _EPOCH
+# For each month, its names in several European languages, without accents.
 _MONTH_NAMES = (
     "january januar janvier enero gennaio januari janeiro janner",
     "february februar fevrier febrero febbraio februari fevereiro",
@@ -76,12 +78,13 @@ _COMPACT = re.compile(
 _ZERO_DATE = re.compile(r"0+[-/.]0+[-/.]0+(?: 00:00:00)?")
 # Placeholders that are no day of the calendar, with a spreadsheet's first and last counts of days.
 _NO_DAY = re.compile(r"(?:0+|9{8}|2958465)(?:\.0+)?|9+[-/.]9+[-/.]9{4}|9999-99-99|1900-01-00")
-# From 1980 to 2286, Unix times in seconds and in finer units cannot be taken for each other.
+# The range of accepted Unix times, in seconds: 1980 to 2286. Within it, seconds cannot be mistaken
+# for milliseconds or finer units.
 _UNIX_SECONDS = 315_532_800, 10**10
 
 # Days since 1970 in each of ORDERS, and a tag.
 Days = tuple[float, float, float, str]
-# The result for a cell that is no date.
+# The (days, seconds since midnight) of a cell that is not a date.
 _UNREAD = (nan, nan, nan, "word"), nan
 
 
@@ -242,6 +245,8 @@ def read_dates(
     """Read cells as dates in each order. An unusual `date_format` is tried first.
 
     Two digits mean one of the hundred years up to `last_year`.
+
+    The result's values have a row for each of ORDERS, and a column for each distinct cell.
     """
     custom_format = date_format if date_format and _is_unusual(date_format) else None
     values, seconds = np.full((3, len(cells)), nan), np.full(len(cells), nan)
@@ -277,6 +282,9 @@ def _read_timestamps(
 
     Days and times of day repeat far more than timestamps do, so each is parsed separately. The
     results are written into `values`, `seconds` and `tags`.
+
+    `values` has a row for each of ORDERS and a column for each distinct cell. `seconds` holds each
+    cell's seconds since midnight, and `tags` the positions of the cells that have each tag.
     """
     timed = matches_pattern(cells.texts, r"^[0-9][0-9/.-]{4,8}[0-9][T ][0-9]{1,2}:[0-9]{2}[ -~]*$")
     if not timed.any():

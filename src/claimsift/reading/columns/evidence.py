@@ -35,7 +35,10 @@ class CellCount:
 
 
 def count_cells(cells: DistinctCells, mask: np.ndarray) -> CellCount:
-    """Count the rows of the distinct cells that `mask` marks. It must mark at least one."""
+    """Count the rows of the distinct cells that `mask` marks. It must mark at least one.
+
+    `mask` has an entry for each distinct cell, not for each row.
+    """
     rows = cells.rows[mask[cells.codes]]
     return CellCount(len(rows), cells.cell(int(mask.argmax())), tuple(rows[:_MAX_NAMED].tolist()))
 

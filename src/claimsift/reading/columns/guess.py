@@ -39,10 +39,12 @@ _MOMENT_WORDS = (
     r"\w*time|\w*stamp|ts|epoch|unix\w*|utc|at|on|when|zeit\w*"
     r"|created|updated|opened|closed|reported|occurred|submitted|filed|received|start|end"
 )
+# A number with as many digits as a Unix time, in seconds to nanoseconds.
 _LONG_NUMBER = r"([0-9]{9,19})(?:[.,][0-9]+)?"
 # Words that suggest that a long number is an id, a phone or an amount, and no time.
 _NUMBER_WORDS = rf"{CODE_WORDS}|number|no|nr|num|ref|key|\w*phone|tel|mobile|by|amount"
-# 1995 to 2033, in days. Past that, ten digits are more likely a phone or 2015031410.
+# The range (1995 to 2033, in days since 1970) in which a column's median must lie to be taken for
+# Unix time. Larger ten-digit numbers are more likely phone numbers, or dates like 2015031410.
 _USUAL_UNIX_DAYS = 9_131, 23_011
 # Ranges such as "5+", "<3" or "1 to 2", which show that numbers beside them are categories.
 _BAND = re.compile(r"\d ?\+$|^[<>≤≥]|\d ?(?:-|–|to) ?\d|\b(?:more|less|over|under|above|below)\b")
@@ -50,7 +52,9 @@ _BAND = re.compile(r"\d ?\+$|^[<>≤≥]|\d ?(?:-|–|to) ?\d|\b(?:more|less|ove
 _LETTERED_CODE = re.compile(r"[a-z]{1,3}-?[0-9][0-9a-z.]*|[0-9]{2,}[a-z]{1,2}[0-9]*")
 # A column with no more distinct values than this may well be a category.
 _FEW_VALUES = 12
+# It takes this many rows with a code such as V717 to rule out typing errors.
 _MIN_LETTERED_ROWS = 3
+# How many rows of a large column are parsed as a trial, before the whole column is.
 _SAMPLE_SIZE = 150
 # Quick checks look at only this many distinct cells.
 _FIRST_CELLS = 50

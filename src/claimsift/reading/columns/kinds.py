@@ -47,6 +47,7 @@ from claimsift.reading.parsing.times import read_times, time_format
 from claimsift.reading.parsing.yes_no import respell_answers
 from claimsift.reading.sources.reader import DEFAULT_READ_OPTIONS
 
+# The most columns that are parsed at once.
 _MAX_THREADS = 4
 # The kinds whose cell may hold several values, as when a join gives a claim several phones.
 _MULTI_VALUE_KINDS = ("text", "code")

@@ -15,7 +15,7 @@ from claimsift.reading.columns.column import Column
 from claimsift.reading.columns.placeholders import EARLIEST, LATEST
 from claimsift.wording import setting
 
-# Each period's name, the fewest days of history for which it is used, and its length.
+# Each calendar period as (name, fewest days of history for which it is used, length).
 _UNITS = (
     ("year", 600, pd.DateOffset(years=1)),
     ("quarter", 240, pd.DateOffset(months=3)),
@@ -26,6 +26,7 @@ _UNITS = (
 _TIME_HINT = "give " + setting("time") + " a date, a year, or a period such as 2024-Q3."
 # A numeric time with more distinct values than this is cut into quantiles.
 _MAX_VALUES = 40
+# The number of periods into which such a time is cut.
 _QUANTILE_PERIODS = 5
 
 

@@ -20,6 +20,7 @@ def _days(*dates: str) -> np.ndarray:
 
 # Dates outside this range are never real.
 EARLIEST, LATEST = _days("1800-01-02", "2199-12-30").tolist()
+# These are placeholders in any column.
 _CERTAIN_PLACEHOLDERS = _days(
     "1899-12-30", "1899-12-31", "1900-01-01", "2099-01-01", "2099-12-31", "2100-01-01"
 )
@@ -32,10 +33,11 @@ _POSSIBLE_PLACEHOLDERS = _days(
         for day in (f"{year - 1}-12-31", f"{year}-01-01", f"{year}-12-31")
     ),
 )
+# Ten years, in days.
 _DECADE = 3652
-# An isolated first or last date is a placeholder if at least this many claims have it,
+# An isolated first or last date is a placeholder only if at least this many claims have it.
 _MIN_REPEATS = 5
-# and the column has more than this many other dates.
+# A date can count as isolated only if the column has more than this many other dates.
 _MIN_OTHER_DATES = 10
 # 1970-01-01 is a placeholder if it is this many times as common as any real date.
 _SPIKE_RATIO = 10

@@ -1,4 +1,4 @@
-"""Reads claims that were posted as JSON, each as if it were a file of one row.
+"""Read claims that were posted as JSON, each as if it were a file of one row.
 
 In a file, one 25/03 shows that every 01/02 is in February. The claims of a request must not affect
 each other in that way. Cells with one meaning are read in bulk, and the others claim by claim.
@@ -35,6 +35,7 @@ _PLAIN_FORMS = {
     "time": "send times as 16:28, or null for a blank.",
     "number": "send a JSON number, or null for a blank.",
 }
+# The `codes` and `rows` of a column that has a single cell.
 _ONE_ROW = np.zeros(1, np.int32)
 
 
@@ -63,6 +64,8 @@ def _claims_to_reread(parsed: ParsedBatch, columns: Columns) -> dict[int, list[C
     Those are its unclear columns, and any whose cell fits only some conventions, as 25/03 does.
     Claims with a blank in a coded column that has spreadsheet errors are included, so that each
     error is reported for its own claim.
+
+    The keys are the claims' positions in the request.
     """
     unclear, relevant = {}, {}
     for name, readings in parsed.readings.items():

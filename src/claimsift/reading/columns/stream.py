@@ -1,4 +1,4 @@
-"""Reads a model's columns from a file of any length, a batch at a time.
+"""Read a model's columns from a file of any length, a batch at a time.
 
 A column's convention, such as whether the day or the month comes first, is settled from the whole
 file. So every batch is surveyed first, and converted to typed columns only when it is taken.
@@ -28,6 +28,7 @@ from claimsift.reading.sources.kinds import Joined, Source, Stack, resolve_sourc
 from claimsift.reading.sources.reader import DEFAULT_READ_OPTIONS, open_scan, read_table
 from claimsift.reading.sources.scan import TablePass
 
+# The default number of claims in a batch.
 BATCH_ROWS = 100_000
 # A batch ends early once its cells take up this much memory.
 _BATCH_BYTES = 64_000_000
@@ -37,13 +38,20 @@ _KEPT_BYTES = 64_000_000
 
 @dataclass(frozen=True)
 class ColumnStream:
-    """The batches of one reading of a source. They can be gone through any number of times.
+    """The batches of one reading of a source. They can be iterated any number of times.
 
-    Each of `batches` is a table with its parsed cells, or a function that fetches the table from
-    disk for `parse`. `scan` is the pass over the file, or None for claims that were already in
-    memory. Its `finish` gives each table its final columns and notices (messages for the user), and
-    `admit` then may change or refuse the table. `settled` has each column's convention. The first
-    batch carries the notices of the whole source.
+    Iterating yields each batch as (text, typed columns). Only the first batch carries the notices
+    (messages for the user), which cover the whole source.
+
+    Attributes:
+        batches: For each batch, its table and parsed cells, or a function that loads the table from
+            disk.
+        parse: Parses a table that was loaded from disk.
+        scan: The finished pass over the source, which gives each table its final columns and
+            notices. None for claims that were already in memory.
+        settled: Each parsed column's decimal mark or order of dates, by name.
+        notices: What was noticed in typing the columns.
+        admit: The caller's hook, which may change or refuse each table.
     """
 
     batches: Sequence[tuple[Table, ParsedBatch] | Callable[[], Table]]

@@ -93,7 +93,10 @@ def _read_labels(
 def _outcome_array(
     codes: np.ndarray, frauds: Sequence[_Label], honest: Sequence[_Label]
 ) -> np.ndarray:
-    """Return 1 for each row with a fraud label, 0 with an honest label, and otherwise NaN."""
+    """Return 1 for each row with a fraud label, 0 with an honest label, and otherwise NaN.
+
+    `codes` holds the `code` of each row's label.
+    """
     outcome = np.full(len(codes), np.nan)
     outcome[np.isin(codes, [label.code for label in frauds])] = 1
     outcome[np.isin(codes, [label.code for label in honest])] = 0
@@ -273,7 +276,8 @@ def read_checkers(table: Table, name: str, names_checkers: bool) -> np.ndarray:
 
     A `Checker` says who chose the claim for investigation: nobody, a person, a model or rule, or a
     random audit. If `names_checkers` is true, the column says which. Otherwise it says yes or no,
-    and yes is taken for a person. The words of a desk's store are understood in both forms.
+    and yes is taken for a person. The words that claimsift itself writes ("audit", "model", "rule"
+    and "person") are understood in both forms.
     """
     codes, levels = read_levels(distinct_cells(table, table.require(name)))
     if names_checkers or all(map(is_standard_word, levels)):

@@ -15,6 +15,7 @@ from claimsift.reading.parsing.code_names import names_codes
 from claimsift.reading.parsing.name_words import has_word
 
 _NUMERAL = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
+# A regular expression for the words that mark a column of postcodes.
 _POSTCODE_WORDS = r"zip\w*|postcode|postal|plz"
 # It takes this many pairs to show that part of a file has lost its leading zeros.
 _MIN_PAIRS = 3

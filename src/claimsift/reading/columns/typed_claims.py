@@ -20,10 +20,13 @@ def renumber_rows(by_row: Mapping[int, Value], rows: list[int]) -> dict[int, Val
 
 @dataclass(frozen=True)
 class TypedClaims:
-    """Claims from a file or a request: their cells in `table`, and their typed `columns`.
+    """Claims from a file or a request, as text and as typed columns.
 
-    Claims that were posted as JSON also have `spellings`, which holds category columns exactly as
-    each claim spelt them, and `noticed`, which holds the findings on each claim by its position.
+    Attributes:
+        table: The cells as text.
+        columns: The typed columns, by name.
+        spellings: For claims posted as JSON, the category columns exactly as each claim spelt them.
+        noticed: For claims posted as JSON, the messages about each claim, by its position.
     """
 
     table: Table

@@ -111,7 +111,11 @@ def require_trained_unit(source: str, column_type: ColumnType, tags: dict[str, C
 
 
 def with_units_of_rows(typed: TypedColumns, table: Table, kept: np.ndarray) -> TypedColumns:
-    """Find the units of mixed columns again, in only the rows that a filter has `kept`."""
+    """Recheck the columns that have mixed units, in only the rows that the mask `kept` marks.
+
+    A filter may have removed the rows in the other unit. The columns' units and the findings are
+    updated.
+    """
     mixed = [notice.column or "" for notice in typed.notices if notice.code == "mixed-units"]
     if not mixed or not kept.any():
         return typed

@@ -26,8 +26,9 @@ _LIBPQ_DEFAULTS = {
     "application_name": "claimsift",
     "client_encoding": "utf8",
 }
-# The characters of a driver's message that an error repeats.
+# The most characters of a driver's message that an error repeats.
 _MAX_QUOTED = 400
+# The statements to run on a new connection, by the database's name in SQLAlchemy.
 _SESSION_SETTINGS = {
     "duckdb": ("SET TimeZone = 'UTC'",),
     "mysql": ("START TRANSACTION READ ONLY",),

@@ -15,10 +15,12 @@ from pyarrow import csv
 from claimsift.reading.cells.distinct import dictionary_encode
 from claimsift.reading.cells.layout import Block
 
+# A block of rows ends when it reaches either of these sizes.
 _BLOCK_BYTES = 4_000_000
 _BLOCK_ROWS = 20_000
 # A final semicolon and any comments after it, which a subquery may not have.
 _TRAILING_SEMICOLON = re.compile(r""";\s*(?:--[^\n'"]*\s*)*+\Z""")
+# Session settings that fix how PostgreSQL writes dates, floats and bytes as text.
 _SETTINGS = ("DateStyle = ISO", "extra_float_digits = 3", "bytea_output = hex")
 
 # SQL expressions that make a type's text the same as that of the value in a data frame.

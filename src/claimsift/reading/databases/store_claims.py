@@ -31,6 +31,7 @@ from claimsift.reading.cells.native import cell_text, column_text, written_cells
 from claimsift.reading.cells.table import Origin, Table
 from claimsift.store_schema import cases, claims, settings, versions
 
+# How many claims are fetched from the database in one block.
 _ROWS_AT_ONCE = 10_000
 # The columns of a worklist, and those of the store that fill them.
 _PLAN = {
@@ -155,7 +156,10 @@ def _has_usable_dates(connection: sa.Connection, day: sa.Column[date]) -> bool:
 
 
 def _outcomes_are_decided(connection: sa.Connection, day: sa.Column[date]) -> bool:
-    """Return whether live claims' outcomes have dates, which a system's default "No" lacks."""
+    """Return whether nearly all outcomes of live claims have a date in the column `day`.
+
+    A dated outcome was decided by someone. An undated one may be only a system's default "No".
+    """
     counts = sa.select(sa.func.count(), sa.func.count(day))
     counts = counts.where(claims.c.day.is_not(None), claims.c.outcome.is_not(None))
     outcomes, dated = connection.execute(counts).one()

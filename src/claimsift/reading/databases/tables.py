@@ -27,7 +27,7 @@ from claimsift.wording import Text, setting
 
 # The driver whose results are read through PostgreSQL's COPY, which is quicker.
 _COPYING_DRIVER = "psycopg"
-# The rows of the first block. Later blocks are sized to fit the two limits below.
+# The number of rows in the first block. Later blocks are sized to fit the two limits below.
 _FIRST_ROWS = 500
 _BLOCK_CELLS = 200_000
 _BLOCK_BYTES = 16_000_000

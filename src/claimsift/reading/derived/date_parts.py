@@ -13,6 +13,7 @@ MONTHS = (
     *("july", "august", "september", "october", "november", "december"),
 )
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+# 1 January 1970 was a Thursday. Weekdays count from 1 for Monday.
 _WEEKDAY_OF_DAY_0 = WEEKDAYS.index("thursday") + 1
 
 

@@ -20,8 +20,9 @@ from claimsift.errors import InputError, nearest_hint
 from claimsift.reading.columns.column import Column, Columns
 from claimsift.reading.columns.lookup import named_column
 
+# A well-formed value of each kind of column, for error hints.
 _EXAMPLES = {"number": "1250.5", "date": "2025-01-31", "time": "16:30:00"}
-# Hours are fractions, whose last bits depend on how they were summed.
+# Times of day are compared after rounding their hours to this many decimals, to remove float noise.
 _HOUR_DIGITS = 9
 
 

@@ -14,7 +14,8 @@ from claimsift.reading.derived.operations import Derived, TimeOfDay
 
 # The share of a column's dates that must have a time.
 _MIN_TIMED_SHARE = 0.1
-# Dates that were moved to another time zone have one or two hours, which say nothing.
+# The fewest different hours that the times must cover. Plain dates that were converted to another
+# time zone show only one or two.
 _MIN_HOURS = 3
 
 

@@ -27,12 +27,15 @@ from claimsift.reading.cells.layout import Block
 from claimsift.reading.files.quoting import check_swallowed, open_quote, unguard, whole_rows
 from claimsift.wording import setting
 
+# Pieces are gathered into a block until it holds this many bytes.
 BLOCK_BYTES = 8_000_000
+# The most cells (lines × columns) in one piece.
 _PIECE_CELLS = 2_000_000
-# Arrow parses faster when its text fits the processor's cache.
+# The usual most bytes in one piece. Arrow parses faster when its text fits the processor's cache.
 _PIECE_BYTES = 1_200_000
 _THREADS = 2
-# Enough to keep the threads busy while the caller checks a block.
+# How many pieces are parsed in advance: enough to keep the threads busy while the caller checks a
+# block.
 _PIECES_AHEAD = 6
 
 
@@ -81,9 +84,9 @@ def ragged_row(source: str, row: int, fields: int, width: int) -> InputError:
 
 
 def _cut_into_pieces(texts: Iterable[bytes], width: int) -> Iterator[bytes]:
-    """Halve texts until they are small in bytes and in lines.
+    """Halve the texts until each is small in bytes and in lines.
 
-    Arrow makes even an empty line a full row.
+    Lines matter too, because Arrow allocates `width` cells even for an empty line.
     """
     for text in texts:
         codes = np.frombuffer(text, np.uint8)

@@ -22,6 +22,7 @@ from claimsift.reading.files.quoting import unguard
 from claimsift.reading.files.text_files import not_text, read_texts
 from claimsift.wording import setting
 
+# The field separators that can be detected.
 _SEPARATORS = ",;\t|"
 # The words that the `sep` setting accepts.
 _ALIASES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
@@ -81,6 +82,7 @@ def _detect_separator(
             is_certain = sep != "," and regularity >= 0.9 and header.index <= comma_header_index
             comma_header_index = header.index if sep == "," else comma_header_index
             fullness = header.names * (0.25 + regularity)
+            # The best split has the greatest of these tuples, so earlier items count most.
             score = header.matches, width > 1, is_certain, fullness, -header.index
             splits.append((score, sep, head, header))
     if splits:

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 # What messages call a data frame.
 FRAME = "the table"
+# The most cells, and the most rows, in one block.
 _BLOCK_CELLS = 1_000_000
 _BLOCK_ROWS = 20_000
 

@@ -12,9 +12,10 @@ from claimsift.reading.cells.python_values import value_block
 from claimsift.reading.cells.table import NamedFile
 from claimsift.reading.files.text_files import read_texts
 
+# The most cells in one block of rows.
 _BLOCK_CELLS = 1_000_000
 
-# Claims, each after its line number.
+# A list of (line number, claim) pairs.
 Lines = list[tuple[int, dict[str, object]]]
 
 

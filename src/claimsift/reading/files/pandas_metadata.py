@@ -14,11 +14,16 @@ from claimsift.reading.cells.table import Native
 
 @dataclass(frozen=True)
 class SavedFrame:
-    """The columns of the frame that an Arrow table was made from, its named index first.
+    """How to rebuild the columns of the pandas frame that an Arrow table was made from.
 
-    `labels` holds a RangeIndex, which is not stored as a column. `stored` has the positions of the
-    stored columns to keep, in order. `restore` has, by position, a function that turns a period or
-    interval column into the text that the frame showed, and `native` names those columns.
+    Attributes:
+        schema: The frame's columns, with any named index first.
+        labels: The values of a named RangeIndex, which pandas does not store as a column, or None.
+        stored: The positions of the stored columns to keep, in order.
+        restore: By position, a function that turns a period or interval column into the text that
+            the frame showed.
+        native: The names of those columns, each with an empty set. This marks them as typed values,
+            to which the user's date format does not apply.
     """
 
     schema: pa.Schema

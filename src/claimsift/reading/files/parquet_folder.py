@@ -15,6 +15,7 @@ from claimsift.reading.files.frames import open_parquet
 from claimsift.reading.files.lake_tables import refuse_lake_table
 
 _FILES_HINT = "name the files to read. Several are stacked."
+# What Hive and Spark write in a folder's name for a null value.
 _BLANK_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from claimsift.errors import InputError
 from claimsift.reading.cells.arrays import matches_pattern
 
+# A quoted cell, in which a quote is written twice.
 _QUOTED = r'"(?:[^"]|"")*"'
 
 # A "guard" is an apostrophe that keeps a spreadsheet from running text as a formula. These match

@@ -5,6 +5,7 @@ import re
 
 from claimsift.errors import InputError
 
+# How much of a file's start is examined to decide whether it is text.
 SAMPLE_BYTES = 65_536
 
 # What messages call each format, and the pattern of its first bytes.
@@ -22,6 +23,7 @@ _SIGNATURES = {
     "an archive": rb"7z\xbc\xaf|Rar!\x1a|\xfd7zXZ|BZh\d1AY&SY|\x28\xb5\x2f\xfd|(?s:.){256}\0ustar",
     "a program": rb"\x7fELF|MZ[\x90Px]\0",
 }
+# The formats of statistics packages. Unlike the others above, claimsift can read these files.
 STATISTICAL = ("Stata data", "SAS data", "SAS transport data", "SPSS data")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f]")
 # A file with a greater share of control characters may be binary.

@@ -30,6 +30,7 @@ _READERS: dict[str, Callable[..., Any]] = {
 # Only a column's format says that it holds dates, and in what unit. ReadStat knows too few of these
 # formats, and leaves the others as numbers. SAS and Stata count from 1960.
 _EPOCH = np.datetime64("1960-01-01", "ms")
+# SPSS counts from the start of the Gregorian calendar.
 _SPSS_EPOCH = np.datetime64("1582-10-14", "ms")
 _YEAR_10000 = np.datetime64("10000-01-01", "ms")
 # Lengths of time, in milliseconds.

@@ -12,6 +12,7 @@ from claimsift.reading.cells.table import NamedFile
 from claimsift.reading.files.signatures import SAMPLE_BYTES, require_text
 from claimsift.wording import setting
 
+# The length of each chunk after the first.
 BLOCK_CHARACTERS = 1_000_000
 
 

@@ -42,6 +42,7 @@ from claimsift.reading.files.xlsb import check_xlsb_size, merged_xlsb_areas
 from claimsift.reading.files.xlsx import SheetScan, check_archive, scan_sheet, shared_string_bytes
 from claimsift.wording import join_messages, setting
 
+# How many rows are converted to text at a time.
 _BLOCK_ROWS = 10_000
 # What a damaged workbook raises, followed by what an encrypted or unsupported one does.
 _READ_ERRORS = (

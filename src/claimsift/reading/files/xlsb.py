@@ -15,6 +15,7 @@ from claimsift.reading.cells.areas import Area
 from claimsift.reading.cells.table import NamedFile
 from claimsift.reading.files.xlsx import relationship_targets
 
+# The type numbers of the records that describe a sheet and a merged cell.
 _SHEET_RECORD = 156
 _MERGED_CELL_RECORD = 176
 # The type and the length of a merged cell's record, as they are written.

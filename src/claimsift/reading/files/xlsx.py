@@ -17,7 +17,9 @@ from claimsift.reading.cells import limits
 from claimsift.reading.cells.areas import Area
 from claimsift.reading.cells.table import NamedFile
 
+# The error value that stands in for a formula with no stored result.
 _NOT_CALCULATED = "#CALC!"
+# The archive member that identifies each workbook format.
 _MAIN_PARTS = {"xl/workbook.xml": "xlsx", "xl/workbook.bin": "xlsb", "content.xml": "ods"}
 
 # A cell's reference, such as r="B7". It captures the column's letters and the row's number.

@@ -9,6 +9,7 @@ from itertools import pairwise
 
 from claimsift.reading.cells.names import caseless
 
+# Words that stand for the band of exactly 0, as "new" does for a vehicle's age.
 _ZERO_WORDS = ("none", "nil", "zero", "new")
 _MULTIPLES = {"k": 1e3, "thousand": 1e3, "mn": 1e6, "million": 1e6}
 # Whole days to a month and a year, so that "12 months" and "1 year" meet exactly.
@@ -37,7 +38,8 @@ _RANGES = (
     re.compile(r"between (.+) and (.+)"),
 )
 _ABOVE, _BELOW = "more|over|above|older|greater|higher", "less|under|below|younger|fewer|lower"
-# The wording, the side that has no limit, and whether the number itself is in the band.
+# Each open-ended wording as (pattern, the infinite limit, whether the number itself is in the
+# band).
 _OPEN_ENDED = (
     (re.compile(r"(?:at least|from|>=|≥) ?(.+)"), math.inf, True),
     (re.compile(r"(?:at most|up to|<=|≤) ?(.+)"), -math.inf, True),

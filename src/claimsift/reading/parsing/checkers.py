@@ -39,7 +39,7 @@ _CHECKER_BY_KEY = {
 
 
 def is_standard_word(text: str) -> bool:
-    """Return whether a cell says yes or no, or is one of the words that a desk's store writes."""
+    """Return whether a cell says yes or no, or is a word that claimsift writes for a checker."""
     key = category_key(text)
     return key in ("audit", "model", "rule", "person") or yes_or_no(key) is not None
 

@@ -8,9 +8,11 @@ from itertools import takewhile
 
 from claimsift.reading.parsing.name_words import has_word, name_words
 
+# Each constant here is a regular expression for whole words of a column's name, in lower case.
 CODE_WORDS = r"zip.*|postcode|postal|plz|code|id"
 _CODE_MARKERS = r"id|\w*code|\w*cd|cod|cde|key|codigo|código|codice|\w*schl(?:ü|ue)ssel|type|typ"
 _POSTCODES = r"zip|postal|plz"
+# Last words that leave a postcode a postcode, as in "zip_prefix".
 _POSTCODE_QUALIFIERS = (
     r"prefix|area|sector|district|home|work|risk|loss|incident|accident|insured|claimant"
     r"|policyholder|driver"
@@ -30,6 +32,7 @@ _ENTITIES = (
     r"|prod|article|procedure|firma|produkt|produit|producto|prodotto|entreprise|empresa"
 )
 _AGGREGATES = r"n|count|cnt|total|sum|avg|average|mean|median|max|min|distinct|unique"
+# Words for something that is counted or measured.
 _MEASURES = (
     rf"{_AGGREGATES}|age|days|weeks|months|years|time|cost|amount|amt|price|value|income|premium"
     r"|rate|ratio|share|pct|percent|score|rank|index|density|population|pop|size|length|len"
@@ -76,7 +79,10 @@ def is_id_name(name: str) -> bool:
 
 
 def names_codes(name: str) -> bool:
-    """Test for the name of an id, or one such as `id_cliente` whose marker is not its last word."""
+    """Test whether a name suggests codes. This is a wider test than `is_id_name`.
+
+    It also accepts names in which the word for a code is not the last, such as `id_cliente`.
+    """
     if is_id_name(name):
         return True
     parts = _main_words(name)

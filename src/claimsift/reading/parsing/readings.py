@@ -10,8 +10,11 @@ import numpy as np
 
 from claimsift.reading.cells.distinct import ERROR_VALUES, MISSING, DistinctCells
 
-# These are missing among amounts and dates, but are a category among counts such as none, 1, 2.
+# Words that mean missing among amounts and dates, but are a category among counts such as none, 1,
+# 2.
 NO_VALUE = frozenset({"none", "nil", "unknown", "not known", "not available", "not applicable"})
+# The tags of cells that have no value: empty, a word of NO_VALUE, a spreadsheet's error, or a date
+# such as 9999-12-31.
 MISSING_TAGS = ("blank", "no-value", "error", "placeholder")
 
 

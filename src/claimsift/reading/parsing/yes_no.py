@@ -38,6 +38,8 @@ def no_and_yes(codes: np.ndarray, levels: Sequence[str]) -> tuple[str, str] | No
     """Return a column's commonest spellings of no and of yes, or None if it is not yes/no.
 
     Values such as "not known" are ignored. `codes` has each row's index into `levels`.
+
+    `levels` are the column's distinct values.
     """
     if len(levels) > len(_YES | _NO):
         return None

@@ -52,8 +52,10 @@ class Join:
 class Joined:
     """Claims and the tables joined to them.
 
-    Key columns named in `codes` must match exactly, and a key that is one of the `missing` words
-    never matches. `dating` reads the dates for joins as of each claim's date.
+    Attributes:
+        codes: The key columns that must match exactly, including case and leading zeros.
+        missing: Words that mean blank. A key that is one of them never matches.
+        dating: How to read dates, for joins that take the row valid on each claim's date.
     """
 
     claims: "Source"
