@@ -176,7 +176,9 @@ def test_only_the_history_file_holds_personal_data(model, book):
 
 def test_auto_finds_the_parties_and_does_not_link_by_their_names(book):
     settings = TrainSettings(target="fraud", link="auto")
-    linking = prepare(book[0], settings, for_a_model=True).dataset.linking
+    claims = book[0].copy()
+    claims.loc[7, "claimant_birth_date"] = "1981-02-30"
+    linking = prepare(claims, settings, for_a_model=True).dataset.linking
     found = {role.name: (role.kind, role.fields.given) for role in linking.roles}
     assert found == {
         role["name"]: (role["kind"], {field: (name,) for field, name in role["fields"].items()})

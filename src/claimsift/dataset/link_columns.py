@@ -18,7 +18,7 @@ import numpy as np
 from claimsift.dataset.checks.column_facts import ColumnFacts
 from claimsift.dataset.checks.leaks import gives_label_away
 from claimsift.dataset.checks.parties import could_link, holds_sentences
-from claimsift.dataset.checks.party_roles import propose_roles
+from claimsift.dataset.checks.party_roles import could_describe_party, propose_roles
 from claimsift.dataset.column_order import in_name_order
 from claimsift.dataset.left_out import LeftOut
 from claimsift.dataset.roles import Assignment
@@ -28,7 +28,9 @@ from claimsift.findings import Finding
 from claimsift.links.linking import role_links
 from claimsift.links.parties.roles import PartyFields, PartyRole
 from claimsift.reading.cells.names import loose_name
+from claimsift.reading.cells.table import Table
 from claimsift.reading.columns.column import Column, Columns, ColumnType
+from claimsift.reading.columns.kinds import read_columns
 from claimsift.reading.columns.lookup import named_column
 from claimsift.wording import Text, setting
 
@@ -141,23 +143,6 @@ def _require_distinct_links(names: Sequence[str]) -> None:
         raise InputError(message, "join columns that name one kind of party in [[links]].")
 
 
-def _found_roles(
-    columns: Columns, assigned: Assignment, links: Sequence[LinkColumns], taken: Sequence[str]
-) -> list[PartyRole]:
-    """Propose parties among the columns that are not `taken`, as far as there is room for links.
-
-    A name that the user gave as a link stays one, but a linked phone may describe a party too.
-    """
-    free = _free_columns(columns, assigned, taken)
-    linked = {name for link in links for name in link.columns}
-    roles: list[PartyRole] = []
-    for role in propose_roles({name: columns[name] for name in free}):
-        names = [loose_name(name) for name in _link_names(links, [*roles, role])]
-        if len(set(names)) == len(names) <= MAX_LINKS and linked.isdisjoint(role.fields.name):
-            roles.append(role)
-    return roles
-
-
 def _named_texts(
     columns: Columns, settings: ClaimSettings, assigned: Assignment, source: str
 ) -> tuple[str, ...]:
@@ -183,6 +168,33 @@ def _party_found_finding(role: PartyRole) -> Finding:
     return Finding("links-found", "info", None, message, hint, {"columns": ", ".join(role.columns)})
 
 
+def with_found_parties(
+    table: Table, settings: ClaimSettings
+) -> tuple[ClaimSettings, list[Finding]]:
+    """Add the parties that the columns describe, if links are to be found and none is named.
+
+    This comes before columns are typed, so that a birth date that is no valid date is not refused.
+    A name that the user gave as a link stays one, but a linked phone may describe a party too.
+    """
+    if not settings.finds_links or settings.parties:
+        return settings, []
+    used = [settings.target, settings.time, settings.amount, settings.outcome_date]
+    used += [settings.check_column, *settings.drop, *settings.keep, *settings.protected]
+    taken = {table.find(name) for name in (*used, *settings.id, *settings.text) if name}
+    free = [
+        name for name in sorted(table.names) if name not in taken and could_describe_party(name)
+    ]
+    types = [ColumnType(name, "text", missing=settings.reading.missing_words) for name in free]
+    linked = {table.find(name) for name in settings.linked_columns}
+    roles: list[PartyRole] = []
+    for role in propose_roles(read_columns(table, types).columns):
+        names = [loose_name(name) for name in _link_names(settings.named_links, [*roles, role])]
+        if len(set(names)) == len(names) <= MAX_LINKS and linked.isdisjoint(role.fields.name):
+            roles.append(role)
+    findings = [_party_found_finding(role) for role in roles]
+    return settings.model_copy(update={"parties": tuple(roles)}), findings
+
+
 def _links_found_finding(names: Sequence[str]) -> Finding:
     """Report the links in use after an automatic search, or warn that there are none."""
     if not names:
@@ -203,7 +215,7 @@ def choose_links(
     assigned: Assignment,
     claim_key: Sequence[str],
 ) -> LinkChoice:
-    """Return the links, parties and texts that the settings name, and any that they ask to find."""
+    """Return the links, parties and texts that the settings name, and links that they ask to find."""
     links = _named_links(columns, settings, assigned, source)
     texts = _named_texts(columns, settings, assigned, source)
     roles = _named_roles(columns, settings, assigned, source)
@@ -213,10 +225,6 @@ def choose_links(
         if both := sorted(set(names) & set(texts)):
             uses = setting(given) + " and " + setting("text")
             raise InputError(f'"{both[0]}" is given to both ' + uses + ".", "choose one.", both[0])
-    findings: list[Finding] = []
-    if settings.finds_links and not roles:
-        roles = _found_roles(columns, assigned, links, [*texts, *claim_key])
-        findings += map(_party_found_finding, roles)
     # Namesakes share a name, so a party's name is no link by itself. Its phone or address may be.
     taken = [*linked, *texts, *claim_key, *(name for role in roles for name in role.fields.name)]
     used_names = {loose_name(name) for name in _link_names([], roles)}
@@ -225,6 +233,7 @@ def choose_links(
         for name in _free_columns(columns, assigned, taken)
         if loose_name(name) not in used_names and could_link(columns[name])
     ]
+    findings = []
     if settings.finds_links:
         room = MAX_LINKS - len(_link_names(links, roles))
         links += [LinkColumns(name=name, columns=(name,)) for name in unused[:room]]

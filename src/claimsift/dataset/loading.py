@@ -32,7 +32,7 @@ from claimsift.dataset.dated_joins import (
 )
 from claimsift.dataset.implied import with_implied_settings
 from claimsift.dataset.left_out import LeftOut
-from claimsift.dataset.link_columns import choose_links, suggest_links_and_texts
+from claimsift.dataset.link_columns import choose_links, suggest_links_and_texts, with_found_parties
 from claimsift.dataset.links import with_links
 from claimsift.dataset.multi_valued import refuse_multi_valued, without_multi_valued
 from claimsift.dataset.outcomes.check_plan import CheckPlan, read_check_plan
@@ -205,6 +205,7 @@ def _build_dataset(table: Table, settings: ClaimSettings, linking: bool = True) 
         target = read_target(table, settings.target, settings.positive, settings.unknown_outcomes)
         written = target.outcome
         findings += target.notices
+    settings, found_parties = with_found_parties(table, settings)
     typed = type_table(table, settings, table.require(settings.target) if settings.target else None)
     record, plan = _outcome_record(table, typed, settings), read_check_plan(table)
     check_column = None
@@ -225,7 +226,7 @@ def _build_dataset(table: Table, settings: ClaimSettings, linking: bool = True) 
     typed = reread_as_text(table, typed, [*choice.linked, *ids])
     assigned, multi_valued = without_multi_valued(table, assigned, choice.linked)
     assigned, hindsight = without_hindsight(table, typed.columns, assigned, settings)
-    findings += [*typed.findings, *choice.findings, *multi_valued, *hindsight]
+    findings += [*typed.findings, *found_parties, *choice.findings, *multi_valued, *hindsight]
 
     claim, counted = number_claims(
         [typed.columns[name] for name in key],

@@ -112,7 +112,7 @@ def spell_name(given_name: str, surname: str, variation: float, random: Random) 
 def spell_birth_date(born: date, variation: float, random: Random) -> str:
     """Write a birth date. With a third of the chance `variation`, its day or its year is wrong."""
     year, day = born.year, born.day
-    if random.random() < variation / 3:
+    if random.random() < variation / 3 and day <= 28:
         year, day = random.choice(((year + 1, day), (year - 1, day), (year, day % 28 + 1)))
     return f"{year}-{born.month:02}-{day:02}"
 

@@ -2,7 +2,7 @@
 
 A party is a person or a business, and a role is the part that it plays in a claim. A column's name
 is split into the words that say which detail (`field`) it holds, and the others, which say whose
-it is. A `coded` column holds text, and its `levels` are its distinct values.
+it is. Columns are read as text, and a column's `levels` are its distinct values.
 """
 
 import re
@@ -56,29 +56,32 @@ _MIN_NAMES = 30
 
 def _holds_names(column: Column) -> bool:
     """Return whether a column has many values, most of which are names of several words."""
-    if not column.coded or len(column.levels) < _MIN_NAMES:
+    if len(column.levels) < _MIN_NAMES:
         return False
     sample = sample_values(column)
     is_sentence = matches_pattern(sample, r"(\S+ ){6}")
     return bool((matches_pattern(sample, _WRITTEN_NAME) & ~is_sentence).mean() > 0.5)
 
 
-def _owner_and_field(column: Column) -> tuple[str, str] | None:
+def _owner_and_field(name: str) -> tuple[str, str] | None:
     """Split a column's name into whose detail it holds, and which. The owner may be ""."""
-    words = " ".join(name_words(column.name))
+    words = " ".join(name_words(name))
+    numbers = re.findall(r"\d+", name)
     for field, phrase in _FIELD_PHRASES.items():
         if found := re.search(rf"^({phrase})\b( of)?|\b({phrase})$", words):
             owner = (words[: found.start()] + words[found.end() :]).strip()
-            # The digit of witness_2_name tells two people apart, but that of address_2 does not.
-            number = re.findall(
-                r"\d+(?=\D)" if field in ("address", "phone") else r"\d+", column.name
-            )
-            is_usable = field != "name" or _holds_names(column)
-            return (" ".join([owner, *number]) if owner else "", field) if is_usable else None
+            if field in ("address", "phone"):
+                # The digit of witness_2_phone tells two people apart, but not that of phone_2.
+                numbers = re.findall(r"\d+(?=\D)", name)
+            return " ".join([owner, *numbers]) if owner else "", field
     # A column that is named only after a role, such as "garage", may hold the names.
     is_role = re.fullmatch(rf"(\w+ )?({_PERSON_WORDS}|{_BUSINESS_WORDS})", words)
-    owner = " ".join([words, *re.findall(r"\d+", column.name)])
-    return (owner, "name") if is_role and _holds_names(column) else None
+    return (" ".join([words, *numbers]), "name") if is_role else None
+
+
+def could_describe_party(name: str) -> bool:
+    """Return whether a column's name says that it holds a party's name or another detail."""
+    return _owner_and_field(name) is not None
 
 
 def _customer(owners: Iterable[str]) -> str | None:
@@ -116,9 +119,10 @@ def propose_roles(columns: Columns) -> list[PartyRole]:
     """
     by_owner: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for name, column in columns.items():
-        if not column.missing.all() and (found := _owner_and_field(column)):
+        if not column.missing.all() and (found := _owner_and_field(name)):
             owner, field = found
-            by_owner[owner][field].append(name)
+            if field != "name" or _holds_names(column):
+                by_owner[owner][field].append(name)
     named = [owner for owner, fields in by_owner.items() if _name_columns(fields)]
     if "" not in named and (customer := _customer(named)):
         unowned = by_owner[""]

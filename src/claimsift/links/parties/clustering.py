@@ -12,8 +12,6 @@ import math
 from collections import defaultdict
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from claimsift.links.parties.comparison import ComparedPairs
 from claimsift.links.parties.scoring import PairScores
@@ -24,6 +22,10 @@ _CERTAIN_LOG_ODDS = 10
 
 def connect(size: int, left: np.ndarray, right: np.ndarray) -> np.ndarray:
     """Number the groups of records that the pairs connect, and return each record's number."""
+    # scipy is slow to import, and a model without parties does not need it.
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
     graph = coo_array((np.ones(len(left), bool), (left, right)), shape=(size, size))
     return np.asarray(connected_components(graph, directed=False)[1])
 
