@@ -1,4 +1,4 @@
-"""Writing output so that a failure leaves the earlier files whole, and no part of the new ones.
+"""Write output so that a failure leaves the earlier files whole, and no part of the new ones.
 
 New content is first written to a "part": a hidden file beside the output, which is renamed to the
 output once all is written.
@@ -19,6 +19,7 @@ from typing import Any
 from claimsift.errors import InputError
 from claimsift.wording import Message, setting
 
+# The version of the layout of claimsift's JSON output.
 SCHEMA_VERSION = 1
 _OTHER_OUTPUT = "choose another " + setting("out") + "."
 _ENDING_SIGNALS = [s for s in signal.Signals if s.name in ("SIGTERM", "SIGHUP")]
@@ -209,13 +210,13 @@ def _check_place(path: Path) -> None:
 
 
 def nearest_folder(path: Path) -> Path:
-    """The folder that a file will be written in, or else the nearest above it that exists."""
+    """Return the folder in which a file will be written, or the nearest one above that exists."""
     folder = _real(path.parent)
     return next(filter(os.path.isdir, (folder, *folder.parents)), folder)
 
 
 def _try_writing(path: Path) -> None:
-    """Make the file, and its absent folders, inside a hidden folder that is then removed."""
+    """Test that a file can be written, by making it in a hidden folder that is then removed."""
     folder = nearest_folder(path)
     trial = folder / _hidden_name()
     with cleaning_up() as cleanup:
@@ -251,9 +252,9 @@ def _plain_value(value: Any) -> Any:
 
 
 def json_text(document: Mapping[str, Any], ascii_only: bool = False) -> str:
-    """Strict JSON with a `schema_version`. A figure that is not finite becomes null.
+    """Return strict JSON with a `schema_version`. A figure that is not finite becomes null.
 
-    With `ascii_only`, other characters are written as escapes.
+    With `ascii_only`, non-ASCII characters are written as escapes.
     """
     from pydantic_core import to_json
 

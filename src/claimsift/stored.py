@@ -62,7 +62,7 @@ class Stored(BaseModel):
     )
 
     def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
-        """A changed copy forgets its cached properties, which pydantic would carry over."""
+        """Return a copy. If fields change, drop the cached properties that pydantic would keep."""
         copy = super().model_copy(update=update, deep=deep)
         if update:
             for name in copy.__dict__.keys() - type(self).model_fields.keys() - update.keys():

@@ -19,7 +19,7 @@ from claimsift.errors import InputError, mask_passwords
 
 
 class _CommandGroup(TyperGroup):
-    """The top-level command, which lists the others under headings."""
+    """The top-level command, whose help lists the subcommands under headings."""
 
     def invoke(self, ctx: Any) -> Any:
         """Run a command, and mask passwords in usage errors.

@@ -1,15 +1,21 @@
-"""Print the gaps between protected groups, for `train`, `monitor` and `compare`."""
+"""Print the gaps between protected groups, for `train`, `monitor` and `compare`.
+
+A protected column holds a personal trait, such as sex, and each of its values is a group. A gap is
+a group's rate minus the rate of all other claims. Each table is the JSON for one column: its
+"groups" are rows with their rates and "gaps", and its "summary" is a sentence about them.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from claimsift.cli.terminal import print_table, say
 
+# The heading of each rate, by its key in a group's row.
 _RATES = {"referral_rate": "Referred", "false_alarm_rate": "False alarms", "miss_rate": "Missed"}
 
 
 def _print_gaps(table: Mapping[str, Any], title: str) -> None:
-    """Print each group's gaps in one protected column, and a sentence on which are chance."""
+    """Print each group's rates and gaps in one column, with * on a gap too large for chance."""
     from claimsift.monitoring.group_gaps import format_gap
 
     def cell(row: Mapping[str, Any], key: str) -> str:
@@ -31,7 +37,11 @@ def _print_gaps(table: Mapping[str, Any], title: str) -> None:
 
 
 def print_fairness(tables: Sequence[Mapping[str, Any]], labels: Sequence[str] = ()) -> None:
-    """Print the gaps in each protected column. `labels` are the keys of compared models' tables."""
+    """Print the gaps in each protected column.
+
+    When models are compared, each table holds one inner table for each of `labels`, such as "a" and
+    "b".
+    """
     if tables:
         say()
         say("Each group's rate, and its gap from all other claims' in points, with a range:")

@@ -25,7 +25,10 @@ def installation_of(model: Path | None, rules: Path | None) -> Installation:
 
 @contextmanager
 def store_for(location: str, wanted: Installation) -> Iterator[Store]:
-    """Open a store. If there is none, make it, but only for a model that a desk can use."""
+    """Open the store at `location`, a SQLite file or a PostgreSQL URL.
+
+    If it does not exist, create it, but only if `wanted` has a model that a desk can use.
+    """
     try:
         store = open_store(location)
     except NoStore:

@@ -1,4 +1,4 @@
-"""Tasks on a Dask cluster. The data is sent once, and any worker may be lost."""
+"""Run tasks on a Dask cluster. The shared data is sent once, and a lost worker does no harm."""
 
 import asyncio
 import operator
@@ -25,9 +25,12 @@ if TYPE_CHECKING:
 
 # Another version of any of these may give other figures.
 _PACKAGES = ("claimsift", "numpy", "scipy", "scikit-learn", "lightgbm", "imbalanced-learn")
+# How long to wait for the scheduler to answer, and then for it to have a worker.
 _CONNECT_SECONDS = 5.0
 _FIRST_WORKER_SECONDS = 5.0
+# How long to wait for a new worker when all have been lost during a run.
 _REPLACEMENT_SECONDS = 60.0
+# How often the cluster is checked while a result is awaited.
 _POLL_SECONDS = 1.0
 
 
@@ -42,7 +45,10 @@ def _check_version(worker: str, package: str, remote: object, local: str) -> Non
 
 
 class _SharedData:
-    """The shared data as workers hold it and hand it on. Calling it runs one packed task."""
+    """The pickled data that all tasks share, with the package versions that a worker must have.
+
+    Calling it with a pickled (function, task) pair returns `function(data, task)`.
+    """
 
     def __init__(self, packed: bytes, versions: Mapping[str, str]) -> None:
         self._packed, self._versions = packed, versions

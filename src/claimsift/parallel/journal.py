@@ -1,4 +1,4 @@
-"""Results saved as they complete, so that work that was killed goes on where it stopped.
+"""Save each result as it completes, so that interrupted work can resume.
 
 The journal is a file of JSON lines, one for each finished task.
 """

@@ -1,4 +1,4 @@
-"""Worker processes on this machine. Each gets the shared data once, and ends with its parent."""
+"""Run tasks in worker processes. Each gets the shared data once, and ends with its parent."""
 
 import os
 import pickle
@@ -17,6 +17,7 @@ from joblib.externals.loky.process_executor import TerminatedWorkerError
 from claimsift.errors import InputError
 from claimsift.wording import setting
 
+# Environment variables that limit each worker's numeric libraries to one thread.
 _ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
 )

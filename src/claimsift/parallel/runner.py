@@ -1,4 +1,4 @@
-"""Running independent tasks over shared data. Results never depend on where they ran."""
+"""Run independent tasks over shared data. Results never depend on where the tasks ran."""
 
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext

@@ -15,6 +15,7 @@ from claimsift.errors import InputError
 from claimsift.web.settings import Service
 
 TOKEN_VARIABLE = "CLAIMSIFT_TOKEN"
+# A desk refuses a token with fewer characters, or fewer different characters, than these.
 _MIN_DESK_TOKEN_LENGTH = 24
 _MIN_DISTINCT_CHARACTERS = 8
 # A Host header: an IPv6 address in brackets (group 1) or another name (group 2), and any port.
@@ -30,10 +31,11 @@ def is_loopback(host: str) -> bool:
 
 
 def token_for(host: str, environment: Mapping[str, str], has_store: bool = False) -> str | None:
-    """Return the token from the environment, or None, and refuse one that is unfit.
+    """Return the API token from the environment, or None if none is set. Refuse an unsafe setup.
 
-    `host` is the address to listen on. Without a store, any but a loopback host must have a token.
-    With one it need not, because a desk has named tokens too.
+    `host` is the address to listen on. A server without a store needs a token unless it listens
+    only on loopback. A desk (`has_store`) needs none, because it has its own named tokens, but
+    refuses a weak one.
     """
     token = environment.get(TOKEN_VARIABLE, "").strip()
     is_weak = len(token) < _MIN_DESK_TOKEN_LENGTH or len(set(token)) < _MIN_DISTINCT_CHARACTERS
@@ -85,7 +87,7 @@ def _from_another_site(headers: Mapping[str, str]) -> bool:
 
 
 def access_denial(service: Service, headers: Mapping[str, str]) -> tuple[int, InputError] | None:
-    """Return the status and the reason for which a request is turned away, if it is.
+    """Return the (HTTP status, error) with which to refuse a request, or None to let it through.
 
     A desk that has a token, or that other machines can reach, lets the request through, since each
     of its routes checks the caller itself.

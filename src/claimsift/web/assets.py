@@ -15,6 +15,7 @@ _DESK_FILES = list((files("claimsift.web.desk") / "assets").iterdir())
 # The files of the scoring page that the desk's pages use too.
 _SHARED_NAMES = ["style.css", "page.css", "claim_details.js", "group.js", "text.js"]
 
+# The bytes of every static file, by its name.
 CONTENTS = {file.name: file.read_bytes() for file in [*_PAGE_FILES, *_DESK_FILES]}
 PAGE_ASSETS = [file.name for file in _PAGE_FILES]
 DESK_ASSETS = sorted([*_SHARED_NAMES, *(file.name for file in _DESK_FILES)])

@@ -39,6 +39,10 @@ async def limited_body(
 
 
 async def whole_body(request: Request, max_bytes: int, flag: str | None) -> bytes:
-    """Return the whole body of an API call. The server's `flag` raises the limit, if any does."""
+    """Return the whole body of an API call, which may have at most `max_bytes`.
+
+    `flag` is the command-line flag that raises this limit, for the error's hint, or None if it is
+    fixed.
+    """
     hint = flag and f"split it, or start the server with a higher {flag}."
     return b"".join([chunk async for chunk in limited_body(request, max_bytes, hint)])

@@ -29,6 +29,7 @@ _SECURITY_HEADERS = {
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
+# The WWW-Authenticate headers of a 401 answer. "Basic" makes a browser prompt for the token.
 _CHALLENGES = ('Basic realm="claimsift"', BEARER_CHALLENGE)
 
 

@@ -15,6 +15,7 @@ from prometheus_client.multiprocess import MultiProcessCollector
 
 # prometheus-client reads this when it is imported, and then keeps its counts in files there.
 FOLDER_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
+# The upper edges of the histogram of response times.
 _BUCKET_SECONDS = (0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60)
 
 

@@ -87,6 +87,9 @@ def _backtest_ranges(model: FraudArtifact, claims: int) -> dict[str, Any] | None
     """Return the hit rate's range at several numbers of claims checked, or None with no forecast.
 
     `claims` is the number in the file. The page interpolates between the ranges.
+
+    The hit rate is the share of checked claims that are frauds. The ranges come from the model's
+    backtest.
     """
     if (forecast := model.forecast) is None:
         return None

@@ -13,16 +13,23 @@ from claimsift.links.groups import Ties
 from claimsift.scoring.history import LinkedClaims
 from claimsift.scoring.linked_claims import claim_names, claim_times, closest_ties
 
+# The most ties that are drawn for one row.
 _MAX_DRAWN = 20
 
 
 def page_links(linked: LinkedClaims) -> dict[str, Any]:
     """Return all rows' ties in flat arrays, and the claims that they lead to.
 
-    Row i has `counts[i]` ties, and those from `starts[i]` to `starts[i + 1]` are drawn. A tie's
-    `claim` and `through` are indices into `names`, `times` and `fraud`, and `through` is -1 for a
-    direct tie. `shared` has one bit for each of the `links`. A fraud is marked if it is confirmed
-    by now.
+    The keys are:
+
+    - "links": the names of the linking columns.
+    - "counts": each row's number of ties.
+    - "starts": the ties of row i that are drawn are those from `starts[i]` up to `starts[i + 1]`.
+    - "claim": for each tie, the claim that it leads to, as an index into "names".
+    - "through": for each tie, the claim in between, or -1 if the tie is direct.
+    - "shared": for each tie, a bit mask with a bit for each of the "links".
+    - "names", "times" and "fraud": each claim's name, its time, and whether it is a confirmed fraud
+      by now.
     """
     network = linked.network
     count_chunks, tie_chunks = zip(*closest_ties(linked, _MAX_DRAWN), strict=True)

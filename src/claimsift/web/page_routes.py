@@ -28,6 +28,7 @@ from claimsift.web.settings import Service
 from claimsift.web.uploads import read_options
 
 _WORKBOOK = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+# How many files are scored at once, each in its own process. Others wait.
 _FILES_AT_ONCE = 2
 
 

@@ -19,9 +19,10 @@ from claimsift.web.app import create_app
 from claimsift.web.metrics import FOLDER_VARIABLE
 from claimsift.web.settings import Service
 
+# How long requests under way may take at shutdown, and how long a worker may take to start.
 _SECONDS_TO_FINISH = 25
 _SECONDS_TO_START = 60
-# Longer than the minute for which load balancers reuse a connection.
+# How long an idle connection stays open: longer than the minute for which load balancers reuse one.
 _SECONDS_IDLE = 75
 _BIND_HINTS = {
     errno.EADDRINUSE: "stop the program that has this port, or choose another with --port.",

@@ -33,9 +33,10 @@ class Limits:
 class Provider:
     """An OpenID Connect provider.
 
-    `claim` is the field that gives a person's name at their first sign-in. It must be one that
-    nobody can choose for themselves: a verified `email`, or the immutable `sub` or `oid`. A person
-    who is not known to the desk gets `role`, or with None no access.
+    `claim` is not an insurance claim, but the field of the provider's token that names a person at
+    their first sign-in. It must be one that nobody can choose for themselves: a verified `email`,
+    or the immutable `sub` or `oid`. A person whom the desk does not know gets `role`, or no access
+    if that is None.
     """
 
     issuer: str

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     import numpy as np
     import pandas as pd
 
+# The synthetic claims over all three years.
 _CLAIM_COUNT = 15_000
 _TRAIN_SETTINGS = {
     "amount": "amount",
@@ -36,8 +37,8 @@ _TRAIN_SETTINGS = {
 def _write_claims(out: Path, seed: int) -> "tuple[pd.DataFrame, np.ndarray]":
     """Write claims.csv and new-claims.csv, each as exported on the day of its last claim.
 
-    Also write repairs.csv, with garages' bills.
-    Return the new claims, and which of them are frauds, including those still to be confirmed.
+    Return the new claims, and a mask of the true frauds among them, including those still to be
+    confirmed.
     """
     from claimsift.demo.exports import as_exported
     from claimsift.demo.repairs import make_repairs, with_habits

@@ -21,6 +21,7 @@ from claimsift.wording import abbreviate_list, format_count
 if TYPE_CHECKING:
     from claimsift.desk.erasing.erasure import Erased, Preview
 
+# The most claims that the description of an erasure lists.
 _MAX_LISTED = 20
 
 

@@ -21,6 +21,7 @@ from claimsift.cli.terminal import print_findings, print_json, print_table, say
 from claimsift.errors import InputError
 from claimsift.wording import format_count
 
+# The most differences that `verify` prints.
 _MAX_LISTED = 50
 _EXIT_STATUS_ON_DIFFERENCE = 3
 

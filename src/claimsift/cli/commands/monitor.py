@@ -19,7 +19,7 @@ from claimsift.errors import InputError, nearest_hint
 from claimsift.monitoring.settings import MonitorOptions
 from claimsift.progress import showing_progress
 
-# The severities of finding that each value of --fail-on fails on.
+# For each value of --fail-on, the severities of finding that give exit status 3.
 _FAILING = {"warning": ("warning", "error"), "error": ("error",)}
 
 

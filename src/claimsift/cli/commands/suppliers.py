@@ -17,7 +17,9 @@ from claimsift.config import Section
 from claimsift.monitoring.suppliers.settings import UNUSED_SETTINGS, SupplierSettings
 from claimsift.progress import showing_progress
 
+# The most flagged suppliers, and the most other signs, that are printed.
 _MAX_PRINTED = 20
+# Help texts that replace those of the flags shared with `train`.
 _HELP = {
     "target": "The fraud outcome, if any, which is then left out.",
     "protected": "Leave this personal trait out. Repeatable.",

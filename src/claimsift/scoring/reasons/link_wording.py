@@ -94,7 +94,10 @@ def _subjects(network: LinkNetwork, link: Link, shared: SharedValues) -> np.ndar
 
 
 def _sharing_reasons(network: LinkNetwork, item: LinkInput, shared: SharedValues) -> list[str]:
-    """Word a reason for each shared value. Frauds are always counted among all its claims."""
+    """Word a reason for each shared value. Frauds are always counted among all its claims.
+
+    `shared` has one entry for each value of the link that a claim shares with earlier claims.
+    """
     assert item.link is not None
     linking = network.linking
     link = linking.links[item.link]
@@ -177,6 +180,7 @@ class LinkWording:
         }
 
         def record(slot: int) -> str:
+            """Describe the training claims in one histogram bin, which is one link value."""
             had = f"had {format_count(histogram.claims[slot], 'claim')} in training"
             if histogram.fraud_rate is None:
                 return had

@@ -119,9 +119,11 @@ class Rule(BaseModel):
 
 
 class WatchList(BaseModel):
-    """The cells of a list's column, as they were written. A `header` may be among them.
+    """A watch list that has been read.
 
-    A list of parties has no `values`, and has the cells of each of its `columns` instead.
+    `condition` is the rule's test that uses it, and `name` is its file's name. `values` are the
+    cells of its column, as written. `header` is the first column's name. A lone column may have no
+    real header, so that first cell may be among the `values` too.
     """
 
     model_config = ConfigDict(frozen=True)
@@ -148,4 +150,5 @@ class RuleSet(BaseModel):
 
     @property
     def identity(self) -> tuple[str, str]:
+        """The rules file's name and checksum, which a scored file records."""
         return self.name, self.checksum

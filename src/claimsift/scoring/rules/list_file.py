@@ -1,4 +1,4 @@
-"""Reading a watch list: one column of any table, or all its columns for a list of parties.
+"""Read a watch list, which is one column of any table, or all its columns for a list of parties.
 
 A watch list is a file of values, such as suspect phone numbers, in which a rule looks up a claim's
 value. A condition's `column` is the claims' column, and `list_column` is the list's, if its name

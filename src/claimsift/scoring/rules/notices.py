@@ -21,6 +21,7 @@ from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
 from claimsift.scoring.rules.declarations import Rule
 from claimsift.scoring.rules.rulebook import Rulebook
 
+# About this many of a column's values are kept, to suggest a spelling from.
 _MAX_LEVELS_OFFERED = 1_000
 # The codes of training's findings that a column seems to be filled in after the investigation.
 _KNOWN_LATE: tuple[Code, ...] = ("gives-label-away", "dated-afterwards", "only-in-worklists")

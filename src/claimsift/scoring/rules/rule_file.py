@@ -1,4 +1,4 @@
-"""Reading and checking a rules file.
+"""Read and check a rules file.
 
 The file is TOML, with an insurer's own tests of claims. Each rule has its conditions in `when`. A
 watch list is a file of values, such as suspect phone numbers, in which a rule looks up a claim's
