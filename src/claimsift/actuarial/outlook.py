@@ -15,6 +15,7 @@ from claimsift.actuarial.utility import TIE, Policyholders
 from claimsift.errors import InputError
 from claimsift.wording import setting
 
+# The longest projection that a user may ask for.
 MAX_YEARS = 50
 
 

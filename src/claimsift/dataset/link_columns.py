@@ -39,9 +39,9 @@ MAX_LINKS = 20
 
 @dataclass(frozen=True)
 class LinkChoice:
-    """The links and texts in the file's spelling, and the other columns that could be links.
+    """The columns to use as links and as texts, named as the file spells them.
 
-    `details` are the columns of the parties' `roles` that have no other use.
+    `unused_parties` are other columns that could be links, which are suggested to the user.
     """
 
     links: list[LinkColumns]
@@ -215,7 +215,7 @@ def choose_links(
     assigned: Assignment,
     claim_key: Sequence[str],
 ) -> LinkChoice:
-    """Return the links, parties and texts that the settings name, and links that they ask to find."""
+    """Return the links, parties and texts that the settings name or ask to have found."""
     links = _named_links(columns, settings, assigned, source)
     texts = _named_texts(columns, settings, assigned, source)
     roles = _named_roles(columns, settings, assigned, source)

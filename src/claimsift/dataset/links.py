@@ -43,6 +43,7 @@ from claimsift.scoring.inputs.features import MAX_LEVELS, MIN_CLAIMS_PER_LEVEL, 
 from claimsift.scoring.model_file.fraud_artifact import Roles
 from claimsift.wording import setting
 
+# The possible lengths of a link's look-back window, in days: one hour to three years.
 _WINDOW_DAYS = (1 / 24, 0.25, 1, 7, 30, 90, 365, 1095)
 # If the time is a number and no date, the windows are these shares of its span.
 _SHARES_OF_A_SCALE = (0.03, 0.15, 0.5)

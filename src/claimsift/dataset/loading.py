@@ -347,7 +347,8 @@ def _outcome_labels(
 def _with_plain_features(dataset: Dataset, table: Table, settings: ClaimSettings) -> Dataset:
     """Add the inputs that a fraud model would take from links and texts read as ordinary columns.
 
-    The table is read again without those settings, so that every check has its usual say.
+    The dataset is built a second time without those settings. Its checks then decide whether each
+    such column could be an input at all, which the first pass never asked.
     """
     flagged = {
         "link": {name for name, why in dataset.left_out.items() if why.code in ("link", "party")},

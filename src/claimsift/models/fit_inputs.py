@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import _check_sample_weight
 
+# The largest magnitude of an input value that the solvers accept.
 _LARGEST = 1e30
 
 

@@ -26,6 +26,7 @@ class SupplierWording:
 
 
 def _against(expected: float) -> str:
+    """Return the ending of a sentence that compares a count with the `expected` one."""
     return f", where {'under 1' if expected < 1 else f'about {expected:,.0f}'} would be usual."
 
 

@@ -15,6 +15,7 @@ from claimsift.scoring.writers.workbook import SheetContent, check_cells, write_
 REPORT_FILE, WORKBOOK_FILE, JSON_FILE = "suppliers.html", "suppliers.xlsx", "suppliers.json"
 SUPPLIER_FILES = (REPORT_FILE, WORKBOOK_FILE, JSON_FILE)
 
+# Excel's number formats.
 _TEXT, _COUNT, _MONEY, _PERCENT = "@", "#,##0", "#,##0.00", "0.0%"
 # Each sheet's columns, with their formats.
 _SHEETS = {
@@ -45,6 +46,7 @@ _SHEETS = {
         **{"claims": _COUNT, "expected": "0.0"},
     },
 }
+# The most spellings of one supplier's name that a cell lists.
 _MAX_SPELLINGS = 20
 
 

@@ -17,6 +17,7 @@ from claimsift.models.encodings.curved import curved_encoding
 from claimsift.models.family import Design, Family, LearnedClassifier, Settings, number
 from claimsift.scoring.model_file.scorers.linear import Linear
 
+# The most Newton steps in one fit of a logistic regression.
 _MAX_STEPS = 100
 # Beyond this many columns, conjugate gradients take a Newton step sooner than a factorisation.
 WIDE_DESIGN = 500

@@ -12,6 +12,7 @@ from scipy.linalg.blas import dtrsv
 from claimsift.models.merging import MergedRows
 from claimsift.models.svm.row_matrix import RowMatrix, row_matrix
 
+# The solver stops when the duality gap is this share of the objective, or after MAX_STEPS steps.
 TOLERANCE = 1e-8
 MAX_STEPS = 200
 

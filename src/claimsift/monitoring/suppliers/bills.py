@@ -27,18 +27,29 @@ from claimsift.monitoring.suppliers.settings import SupplierSettings
 from claimsift.reading.cells.table import Table
 from claimsift.reading.columns.column import Column, Columns, ColumnType
 from claimsift.reading.columns.periods import time_values
-from claimsift.reading.sources.reader import Source, read_table
+from claimsift.reading.sources.kinds import Source
+from claimsift.reading.sources.reader import read_table
 from claimsift.wording import format_count, row_name, setting
 
+# With fewer suppliers than this, there is too little to compare.
 _MIN_SUPPLIERS = 3
 
 
 @dataclass(frozen=True)
 class Bills:
-    """The claims that have a supplier and an amount above zero.
+    """The claims that have a supplier and an amount above zero. Each is one bill.
 
-    `claims` holds their ids, and `days` their dates in days since 1970, with NaN where there are
-    none. `jobs` are the columns that describe the job, and `left_out` says why others do not.
+    Attributes:
+        source: The name of the file, for messages.
+        by, amount, time: The names of the columns of the supplier, the amount and any time.
+        suppliers: Each bill's supplier.
+        amounts: Each bill's amount.
+        claims: Each bill's claim id.
+        days: Each bill's date in days since 1970, or NaN.
+        jobs: The columns that describe the job.
+        left_out: For each other column, why it does not.
+        partners: For each column of partners, each bill's partner.
+        findings: Messages for the user.
     """
 
     source: str
@@ -95,7 +106,7 @@ def _claim_ids(table: Table, typed: TypedTable, rows: np.ndarray) -> tuple[list[
 
 
 def _unusable_finding(by: str, amount: Column, has_supplier: np.ndarray) -> list[Finding]:
-    """Count the claims that are no bill, by the reason."""
+    """Return a finding that counts, by reason, the claims that cannot be used as bills."""
     amounts = amount.values[has_supplier]
     counts = {
         f'no supplier in "{by}"': np.sum(~has_supplier),

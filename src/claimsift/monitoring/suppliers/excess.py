@@ -1,9 +1,15 @@
-"""Estimate how much dearer each supplier is than its jobs explain, and test that.
+"""Estimate how much more each supplier charges than its jobs explain, and test that.
 
 A residual is the logarithm of a bill over its predicted price, and a supplier's level is the true
-mean of its residuals. Honest suppliers' levels are normal, with a standard deviation that is called
-the spread. Some suppliers pad, and a few are odd, with any level at all. Fitting this mixture takes
-the spread from the middle of the distribution, and shrinks a clear outlier less than the others.
+mean of its residuals. Levels follow a mixture of three normal distributions, one for each kind of
+supplier:
+
+- Honest suppliers lie around a centre, with a standard deviation that is called the spread.
+- Padders, who inflate their bills, lie well above it.
+- A few odd suppliers may have any level at all.
+
+Fitting the mixture estimates the spread without the outliers, and shrinks a clear outlier towards
+the centre less than it does the others.
 """
 
 from dataclasses import dataclass
@@ -14,6 +20,7 @@ from scipy import special, stats
 from claimsift.evaluation.ranges import Z90
 from claimsift.monitoring.suppliers.prices import clip_outliers
 
+# The expected share of flagged suppliers that are flagged by chance.
 FALSE_DISCOVERY_RATE = 0.05
 # A supplier with fewer bills is listed, but not tested.
 MIN_BILLS = 5
@@ -21,10 +28,15 @@ MIN_BILLS = 5
 _SPREADS = np.geomspace(0.02, 2, 80)
 # The scale of the half-Cauchy prior of the spread, which matters only with few suppliers.
 _USUAL_SPREAD = 0.05
-# Padders' levels lie loosely round this, which is 40% dearer, and well beyond the spread.
+# The padders' mean level is the root sum of squares of 0.35 (prices 40% higher) and 4 spreads.
 _USUAL_PADDING, _PADDING_IN_SPREADS = 0.35, 4
-_FIRST_PADDER_SHARE, _MAX_PADDER_SHARE, _ODD_SHARE = 0.2, 0.4, 0.01
+# The share of suppliers that pad: the fit's starting value, and its upper limit.
+_FIRST_PADDER_SHARE, _MAX_PADDER_SHARE = 0.2, 0.4
+# The fixed share of suppliers that are odd.
+_ODD_SHARE = 0.01
+# The iterations that fit the mixture, and those that find a quantile of a level.
 _MIXTURE_STEPS, _BISECTIONS = 15, 30
+# A trend needs at least this many dated bills, over at least this many years.
 _MIN_TREND_BILLS, _MIN_TREND_YEARS = 10, 0.25
 
 
@@ -49,8 +61,9 @@ class SupplierLevels:
 class _Mixture:
     """The fitted mixture. Its two arrays have a column for each supplier.
 
-    `kinds` has the chances that it is honest, pads or is odd. `spreads` has the posterior of
-    `_SPREADS` from the other suppliers alone.
+    The three rows of `kinds` are the probabilities that the supplier is honest, pads or is odd.
+    `spreads` has a row for each of `_SPREADS`, with its posterior probability given the other
+    suppliers alone.
     """
 
     centre: float
@@ -60,7 +73,7 @@ class _Mixture:
 
 
 def q_values(p_values: np.ndarray) -> np.ndarray:
-    """Adjust p-values for the false discovery rate by Benjamini and Hochberg. NaN is no test."""
+    """Return Benjamini–Hochberg adjusted p-values. A NaN is not counted as a test."""
     adjusted, tested = np.full(p_values.shape, np.nan), ~np.isnan(p_values)
     if tested.any():
         adjusted[tested] = stats.false_discovery_control(p_values[tested].clip(0, 1))
@@ -68,7 +81,7 @@ def q_values(p_values: np.ndarray) -> np.ndarray:
 
 
 def without_wild_bills(residuals: np.ndarray, supplier: np.ndarray) -> np.ndarray:
-    """Limit each residual's distance from its supplier's median."""
+    """Return the residuals, each clipped to a limited distance from its supplier's median."""
     bills = np.bincount(supplier)
     ordered, starts = residuals[np.lexsort((residuals, supplier))], bills.cumsum() - bills
     medians = (ordered[starts + (bills - 1) // 2] + ordered[starts + bills // 2]) / 2
@@ -93,7 +106,10 @@ def _moderated_variances(squares: np.ndarray, freedom: np.ndarray) -> tuple[np.n
 
 
 def _kinds(spread: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
-    """Return the means and the variances of the levels of honest, padding and odd suppliers."""
+    """Return the means and the variances of the levels of honest, padding and odd suppliers.
+
+    Each result has the shape (3, 1), or (3, spreads, 1) for an array of spreads.
+    """
     padding = np.hypot(_USUAL_PADDING, _PADDING_IN_SPREADS * spread)
     means = np.array([0 * padding, padding, 0 * padding])
     deviations = np.array([spread, padding / 2, 3 * padding])
@@ -103,9 +119,11 @@ def _kinds(spread: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
 def _log_densities(
     distance: np.ndarray, variance: np.ndarray, spread: np.ndarray | float, padders: float
 ) -> np.ndarray:
-    """Return the joint log density of each kind of supplier and each supplier's mean.
+    """Return the joint log density of each kind of supplier and each supplier's mean residual.
 
-    `distance` is that mean less the centre, and `padders` the share of suppliers that pad.
+    `distance` is that mean less the centre, `variance` is its sampling variance, and `padders` is
+    the share of suppliers that pad. The result has the shape (3, suppliers), or (3, spreads,
+    suppliers).
     """
     means, variances = _kinds(spread)
     densities = stats.norm.logpdf(distance, means, np.sqrt(variances + variance))
@@ -113,7 +131,10 @@ def _log_densities(
 
 
 def _fit_mixture(means: np.ndarray, variance: np.ndarray) -> _Mixture:
-    """Fit the mixture by expectation and maximisation, with a posterior for the spread."""
+    """Fit the mixture by expectation–maximisation, with a posterior for the spread.
+
+    `means` holds each supplier's mean residual, and `variance` the sampling variance of that mean.
+    """
     # The grid is logarithmic, so the prior's density is multiplied by the spread.
     log_prior = np.log(_SPREADS / (1 + (_SPREADS / _USUAL_SPREAD) ** 2))
     centre, padders = float(np.median(means)), _FIRST_PADDER_SHARE
@@ -135,7 +156,11 @@ def _fit_mixture(means: np.ndarray, variance: np.ndarray) -> _Mixture:
 def _posterior_quantiles(
     distance: np.ndarray, variance: np.ndarray, mixture: _Mixture
 ) -> np.ndarray:
-    """Return the median of each supplier's level, and the two ends of its 90% range."""
+    """Return three rows: each supplier's median level, and the two ends of its 90% range.
+
+    They are found by bisection on the posterior, which is a mixture of normal distributions.
+    `distance` and `variance` are as in `_log_densities`.
+    """
     means, variances = _kinds(mixture.spread)
     kept = variances / (variances + variance)
     means, deviations = means + kept * (distance - means), np.sqrt(kept * variance)
@@ -174,9 +199,10 @@ def estimate_levels(
 
 
 def yearly_slope(residuals: np.ndarray, years: np.ndarray) -> tuple[float, float, float, float]:
-    """Return the change in one supplier's residuals in a year, its 90% range, and its p-value.
+    """Return (slope, low, high, p-value) for the yearly change in one supplier's residuals.
 
-    All are NaN if it has too few dated bills, or they span too short a time.
+    `years` holds each bill's date in years, or NaN. Low and high are the slope's 90% range. All
+    four are NaN if there are too few dated bills, or they span too short a time.
     """
     residuals, years = residuals[~np.isnan(years)], years[~np.isnan(years)]
     if len(years) < _MIN_TREND_BILLS or np.ptp(years) < _MIN_TREND_YEARS:

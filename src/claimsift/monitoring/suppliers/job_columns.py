@@ -22,6 +22,7 @@ from claimsift.reading.columns.column import Column, Columns
 from claimsift.reading.parsing.name_words import has_word, name_words
 from claimsift.wording import setting
 
+# Regular expressions for whole words of a column's name.
 _SUPPLIER = (
     r"garage|repairer|workshop|bodyshop|werkstatt|taller|officina|supplier|vendor|provider|"
     r"contractor|builder|plumber|lawyer|solicitor|attorney|anwalt|avocat|doctor|physician|gp|arzt|"
@@ -35,7 +36,11 @@ _BAND = r"band|bucket|bracket|range|bin|group|class|category|size"
 _PART_OF_A_BILL = r"parts?|labou?r|paint|materials?|fees?|costs?|charges?|price|quoted?|reserve"
 # A copy of the bill misses it by less than this share, at every supplier.
 _COPY_TOLERANCE = 0.02
-_MOSTLY, _RELATED, _CLOSELY_RELATED = 0.9, 0.5, 0.9
+# A column names the supplier if each predicts the other in about this share of the bills.
+_MOSTLY = 0.9
+# The rank correlations with the bill above which a column is related, and closely related.
+_RELATED, _CLOSELY_RELATED = 0.5, 0.9
+# A copy may be the bill less any of this many fixed sums, such as deductibles.
 _MAX_DEDUCTIONS = 8
 
 
@@ -80,9 +85,10 @@ def _correlation(column: Column, amounts: np.ndarray) -> float:
 
 
 def _copies_bill(column: Column, amounts: np.ndarray, supplier: np.ndarray) -> bool:
-    """Test whether numbers are the bill times a factor, or the bill less one of a few sums.
+    """Test whether a column is the bill times a factor, or the bill less one of a few fixed sums.
 
-    That must hold at every supplier. A price list, from which some depart, is no copy.
+    That must hold for half the bills of every supplier that has enough of them. So a price list,
+    from which some suppliers depart, does not count as a copy.
     """
     known = column.values > 0
     values, amounts, supplier = column.values[known], amounts[known], supplier[known]
@@ -111,7 +117,10 @@ def _follows_from_bill(column: Column, amount: Column, supplier: np.ndarray) -> 
 
 
 def _why_unfit(column: Column, amount: Column, supplier: np.ndarray) -> Finding | str | None:
-    """Return why a column does not describe the job, as a finding if the user should be told."""
+    """Return why a column does not describe the job, as a finding if the user should be told.
+
+    Return None if it does describe the job.
+    """
     name = column.name
     if has_word(name, _OUTCOME):
         return "about the outcome"
@@ -128,7 +137,10 @@ def _why_unfit(column: Column, amount: Column, supplier: np.ndarray) -> Finding 
 
 
 def _as_job_column(column: Column, time: Column | None) -> Column | None:
-    """Return a date as the days from it to the claim, or None if it is mostly after the claim."""
+    """Return a date column as the days from that date to the claim, and any other unchanged.
+
+    Return None for a date that is mostly after the claim.
+    """
     if column.kind != "date" or time is None or time.kind != "date":
         return column
     days = time.values - column.values

@@ -40,7 +40,7 @@ class SupplierNames:
         return found
 
     def names(self) -> list[str]:
-        """Name each supplier by its commonest spelling. A second of that name gets " (2)"."""
+        """Name each supplier by its commonest spelling. A repeated name gets " (2)" and so on."""
         seen: Counter[str] = Counter()
         names = []
         for name, *_ in self.spellings():

@@ -1,8 +1,9 @@
 """Find pairs of suppliers, such as a garage and a lawyer, that share far too many claims.
 
-Neighbours and specialists meet often for honest reasons. So a pair's expected count is worked out
-within the groups of each other column, such as the region, and the highest is taken. Where the
-ordinary pair still meets more often than that, as when no column gives the region, the bar rises.
+Neighbours and specialists often share claims for honest reasons. So a pair's expected count is
+worked out within the groups of each other column, such as the region, and the highest is taken. If
+even the median pair shares more than that, as when no column gives the region, all expected counts
+are scaled up to match.
 """
 
 from collections.abc import Iterable
@@ -16,12 +17,15 @@ from claimsift.monitoring.suppliers.job_columns import names_supplier
 from claimsift.monitoring.suppliers.patterns import HONEST_ODDS, PATTERN_DISCOVERY_RATE
 from claimsift.reading.columns.column import Column
 
-_GROUPS_OF_NUMBERS, _MIN_CLAIMS_IN_A_GROUP = 10, 20
+# A numeric column is cut into this many groups of equal size.
+_GROUPS_OF_NUMBERS = 10
+# A column's groups are used only if they hold about this many claims on average, or more.
+_MIN_CLAIMS_IN_A_GROUP = 20
 
 
 @dataclass(frozen=True)
 class FrequentPair:
-    """A supplier and a partner, by their numbers, with the claims that they share and would."""
+    """A supplier and a partner, by number, with their actual and `expected` shared claims."""
 
     supplier: int
     partner: int

@@ -16,10 +16,13 @@ from claimsift.monitoring.suppliers.excess import MIN_BILLS, q_values
 
 # The false discovery rate of each kind of pattern.
 PATTERN_DISCOVERY_RATE = 0.01
+# An honest supplier may show a pattern at up to this many times the other suppliers' odds.
 HONEST_ODDS = 2
+# The most bands of predicted price, and about the fewest bills in each.
 _PRICE_BANDS, _BILLS_IN_A_BAND = 40, 100
 # "Just under" is from 95% of a limit, and "near" is within a factor of 1.25 on either side.
 _JUST_UNDER, _NEAR = 0.95, 1.25
+# A round limit is one of these times a power of ten.
 _LEADING_DIGITS = (1, 1.5, 2, 2.5, 3, 4, 5, 7.5)
 
 
@@ -38,13 +41,16 @@ class BillingPattern:
 
 
 def _tail(count: np.ndarray, among: np.ndarray, expected: np.ndarray) -> np.ndarray:
-    """Return the chance of at least `count` of `among` bills, at `HONEST_ODDS` times the odds."""
+    """Return the binomial p-value of at least `count` bills with a pattern, out of `among`.
+
+    The odds of each are `HONEST_ODDS` times those that the `expected` count implies.
+    """
     share = expected / np.maximum(among, 1)
     return stats.binom.sf(count - 1, among, HONEST_ODDS * share / (1 + (HONEST_ODDS - 1) * share))
 
 
 def _price_bands(predicted: np.ndarray) -> np.ndarray:
-    """Sort the bills into bands of like size by their predicted price."""
+    """Return each bill's band of predicted price, from 0. Bands hold about equally many bills."""
     count = min(_PRICE_BANDS, 1 + len(predicted) // _BILLS_IN_A_BAND)
     return np.quantile(predicted, np.arange(1, count) / count).searchsorted(predicted)
 

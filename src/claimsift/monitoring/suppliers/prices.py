@@ -21,13 +21,25 @@ from threadpoolctl import threadpool_limits
 
 from claimsift.monitoring.suppliers.terms import JobTerms, crossed, indicators
 
-_FOLDS, _MAX_SUPPLIERS_LEFT_OUT_SINGLY = 5, 12
+# Suppliers are split into this many folds, unless they are few enough to leave out one at a time.
+_FOLDS = 5
+_MAX_SUPPLIERS_LEFT_OUT_SINGLY = 12
+# A larger training set is thinned evenly, to save time.
 _MAX_TRAINING_BILLS = 50_000
+# The most columns of the design matrix for main effects, and for interactions.
 _MAX_REGRESSORS, _MAX_CROSSED_REGRESSORS = 1_200, 600
-_COLUMNS_CROSSED, _MAX_INTERACTIONS, _MIN_INTERACTION_Z = 12, 6, 4.0
+# Interactions are sought among this many job columns, those most related to the price.
+_COLUMNS_CROSSED = 12
+# The most interactions that are added, and the z-score on the residuals that each must exceed.
+_MAX_INTERACTIONS = 6
+_MIN_INTERACTION_Z = 4.0
+# The number of rounds of evidence updates.
 _UPDATES = 8
 # Suppliers' levels follow Student's t, so that a few extreme ones move the prices little.
 _LEVEL_DEGREES_OF_FREEDOM = 3
+# A floor on estimated variances, which keeps their inverses finite. % The suppliers' levels keep a
+# dear supplier from making its kind of job look dear. => A supplier's level is its random
+# intercept. It keeps an expensive supplier from making its kind of job look expensive.
 _MIN_VARIANCE = 1e-6
 # A residual counts as at most this many standard deviations.
 _CLIP = 3.5
@@ -35,7 +47,7 @@ _CLIP = 3.5
 
 @dataclass(frozen=True)
 class Prices:
-    """Each bill's predicted logarithm, and for each supplier the variance of their mean."""
+    """The predicted log of each bill, and the variance of each supplier's mean prediction."""
 
     predicted: np.ndarray
     variance: np.ndarray
@@ -58,10 +70,16 @@ def clip_outliers(residuals: np.ndarray) -> np.ndarray:
 
 
 def _fit(terms: Sequence[sparse.csr_array], target: np.ndarray, supplier: np.ndarray) -> _PriceFit:
-    """Fit the mixed model. The first term is the intercept, and suppliers are numbered from 0."""
+    """Fit the mixed model to the log bills in `target`.
+
+    Each of `terms` is a matrix with a row for each bill, and the first is the intercept. `supplier`
+    holds each bill's supplier, numbered from 0.
+    """
     design = sparse.hstack(terms, "csr")
+    # The term to which each column of the design belongs.
     term = np.repeat(np.arange(len(terms)), [matrix.shape[1] for matrix in terms])
     bills = np.bincount(supplier)
+    # Each supplier's sum of every regressor.
     sums = indicators(supplier, len(bills)).T @ design
     sums, gram = sums.toarray(), (design.T @ design).toarray()
     noise = max(target.var(), _MIN_VARIANCE)
@@ -96,7 +114,11 @@ def _fit(terms: Sequence[sparse.csr_array], target: np.ndarray, supplier: np.nda
 
 
 def _association(cells: np.ndarray, values: np.ndarray) -> float:
-    """Return a z-score for how much the means of the values differ between cells."""
+    """Return a z-score for how much the means of the values differ between cells.
+
+    `cells` holds each value's group number. The score is the between-groups chi-squared statistic,
+    standardised.
+    """
     counts = np.bincount(cells)
     filled = counts > 0
     squares = np.sum(np.bincount(cells, values - values.mean())[filled] ** 2 / counts[filled])

@@ -31,9 +31,14 @@ from claimsift.monitoring.suppliers.prices import predict_prices
 from claimsift.monitoring.suppliers.settings import SupplierSettings
 from claimsift.monitoring.suppliers.terms import job_terms
 from claimsift.progress import stage
-from claimsift.reading.sources.reader import Source
+from claimsift.reading.sources.kinds import Source
 
-_TOP_CLAIMS, _FEW_SUPPLIERS, _MAX_PERIODS = 10, 10, 12
+# How many of a supplier's claims are listed, starting with the bill that is most above the usual.
+_TOP_CLAIMS = 10
+# With fewer tested suppliers than this, the user is told that the comparison is uncertain.
+_FEW_SUPPLIERS = 10
+# Bills that span more quarters than this are grouped by year instead.
+_MAX_PERIODS = 12
 # Beyond this spread among honest suppliers, padding by 30% is hard to tell.
 _WIDE_SPREAD = 0.1
 
@@ -55,7 +60,12 @@ def _periods(days: np.ndarray) -> np.ndarray:
 def _trends(
     bills: Bills, residuals: np.ndarray, rows_of: list[np.ndarray]
 ) -> list[dict[str, Any] | None]:
-    """Return each supplier's yearly change against the others, and its excess in each period."""
+    """Return each supplier's yearly change against the others, and its excess in each period.
+
+    `rows_of` holds the positions of each supplier's bills. A supplier with too few dated bills gets
+    None.
+    """
+    # A row for each supplier: the slope, the two ends of its range, and its p-value.
     slopes = np.array(
         [yearly_slope(residuals[rows], bills.days[rows] / 365.25) for rows in rows_of]
     )
@@ -114,7 +124,10 @@ def _pairs(bills: Bills, names: list[str]) -> list[dict[str, Any]]:
 
 
 def _caveats(bills: Bills, levels: SupplierLevels, explained: float) -> list[Finding]:
-    """Return the findings on how far the comparison can be trusted."""
+    """Return the findings on how far the comparison can be trusted.
+
+    `explained` is the share of the variance of the log bills that the jobs explain.
+    """
     findings = []
     if (tested := int(np.sum(~np.isnan(levels.q_value)))) < _FEW_SUPPLIERS:
         message = (
@@ -142,7 +155,10 @@ def _caveats(bills: Bills, levels: SupplierLevels, explained: float) -> list[Fin
 def _supplier_entries(
     bills: Bills, levels: SupplierLevels, usual: np.ndarray, residuals: np.ndarray
 ) -> list[dict[str, Any]]:
-    """Return the figures of each supplier, in the order of their numbers."""
+    """Return the figures of each supplier, in the order of their numbers.
+
+    `usual` is each bill's usual price, in money.
+    """
     supplier = bills.suppliers.numbers
     rows_of = np.split(np.argsort(supplier, kind="stable"), np.bincount(supplier).cumsum()[:-1])
     trends, names, entries = _trends(bills, residuals, rows_of), bills.suppliers.names(), []

@@ -12,10 +12,13 @@ from scipy import sparse
 from claimsift.reading.columns.column import Column
 from claimsift.scoring.inputs.text import texts_at, tokenise
 
+# The most categories of a column that get their own regressor: as a main effect, and in an
+# interaction.
 _MAX_LEVELS, _MAX_COARSE_LEVELS = 600, 60
 # The quantiles at which a curve may bend. They crowd in the tails, where specialists work.
 _KNOTS = (0.001, 0.01, 0.03, 0.07, *np.linspace(0.12, 0.88, 11), 0.93, 0.97, 0.99, 0.999)
 _COARSE_KNOTS = (0.001, 0.1, 0.37, 0.63, 0.9, 0.999)
+# The most words of a text that become regressors, and the fewest suppliers that must use each.
 _MAX_WORDS, _MIN_SUPPLIERS_OF_A_WORD = 300, 3
 
 
@@ -55,7 +58,7 @@ def _curve(values: np.ndarray, quantiles: tuple[float, ...]) -> sparse.csr_array
 
 
 def _line(values: np.ndarray) -> sparse.csr_array:
-    """Return standardised values as one regressor, without the wildest and with 0 for a blank."""
+    """Return the values as one standardised regressor, with extremes clipped and blanks as 0."""
     values = np.clip(values, *np.nanquantile(values, [_KNOTS[0], _KNOTS[-1]]))
     scaled = (values - np.nanmean(values)) / (np.nanstd(values) or 1)
     return sparse.csr_array(np.nan_to_num(scaled)[:, None])

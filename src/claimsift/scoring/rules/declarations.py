@@ -30,6 +30,7 @@ from claimsift.reading.derived.operations import Derived
 Action = Literal["refer", "clear", "flag"]
 
 SEPARATOR = "; "
+# The most characters in a rule's name, and the most conditions in one rule.
 LONGEST_NAME, _MAX_CONDITIONS = 100, 50
 _LIST_KEYS = ("list_column", "table", "query", "sheet", "sep", "encoding")
 

@@ -22,6 +22,7 @@ from claimsift.scoring.rules.list_file import ReadList, read_watch_list
 from claimsift.wording import setting
 
 MAX_RULES = 1_000
+# The largest rules file that is read: 4 MB.
 _MAX_BYTES = 2**22
 
 

@@ -19,6 +19,7 @@ from claimsift.scoring.batch import cap_extreme_amounts
 from claimsift.scoring.linked_claims import claim_names, claim_times, listed_claims
 from claimsift.scoring.worklist.worklist import Worklist
 
+# The most groups that are listed.
 _MAX_GROUPS = 5_000
 # A cell names at most this many of a group's claims.
 _MAX_NAMED = 50

@@ -17,6 +17,7 @@ from claimsift.models.encodings.ranges import range_edges
 from claimsift.selection.judge import Judge
 from claimsift.wording import setting
 
+# The number of ranges into which a numeric column is cut.
 _BINS = 10
 _entropy = partial(entropy, base=2, axis=None)
 

@@ -25,6 +25,7 @@ from claimsift.training.fraud.fit_cache import FitCache, FitTask
 from claimsift.wording import setting
 
 _PROBE = Candidate("logistic")
+# The number of random folds that are compared with the folds in time order.
 _SHUFFLED_FOLDS = 3
 # The test is repeated on the remaining columns at most this many times.
 _MAX_PASSES = 3

@@ -16,6 +16,8 @@ from claimsift.models.text import cross_fit_text
 from claimsift.scoring.inputs.features import Features
 from claimsift.scoring.inputs.text import TextModel
 
+# Each claim's text is scored by a model fitted on the other folds, so it never sees its own
+# outcome.
 _FOLDS = 5
 
 
