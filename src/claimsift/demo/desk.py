@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 from claimsift.config import load_settings
+from claimsift.demo.investigation import add_investigation
 from claimsift.demo.repairs import with_padded_bills
 from claimsift.demo.rings import with_rings
 from claimsift.demo.synthetic import make_claims
@@ -167,6 +168,7 @@ def _build_desk(folder: Path, rows: int, weeks: int) -> None:
         set_capacity(store, _CAPACITY, "manager")
         load_claims(store, history, "manager", history=True)
         _simulate_weeks(store, claims[~waiting], first_monday, now)
+        add_investigation(store, ACCOUNTS[0])
 
 
 def prepare_desk(folder: Path, rows: int = 8_000, weeks: int = 16) -> None:

@@ -331,7 +331,7 @@ def test_an_export_is_logged_with_its_filter_but_not_past_an_erasure(desk, suspe
     assert (refused.status_code, 'value="manager"' in refused.text) == (422, True)
     erase(desk.store, Claimant([claim_id]), "(test)")
     assert claim_id not in auditor.get("/desk/log.csv").text
-    assert "exported the claim’s log (details erased)" in auditor.get("/desk/log").text
+    assert "exported the claim’s data (details erased)" in auditor.get("/desk/log").text
 
 
 def test_an_export_has_the_desks_time_zone(desk):

@@ -3,6 +3,7 @@
 import pytest
 from fastapi.routing import iter_route_contexts
 
+from claimsift.desk.investigations.state import read_state
 from claimsift.desk.log import log_page
 
 PEOPLE = {"investigator", "manager", "auditor"}
@@ -19,6 +20,13 @@ ADMITTED = {
     "PUT /v1/claims/{id}/outcome": WORKERS | {"token"},
     "GET /v1/cases": PEOPLE | {"token"},
     "GET /v1/results": {"manager", "auditor", "token"},
+    "GET /v1/investigations": PEOPLE | {"token"},
+    "POST /v1/investigations": WORKERS | {"token"},
+    "GET /v1/investigations/{number}": PEOPLE | {"token"},
+    "POST /v1/investigations/{number}/actions": WORKERS | {"token"},
+    "POST /v1/investigations/{number}/files": {"token"},
+    "GET /v1/investigations/{number}/files/{file}": PEOPLE | {"token"},
+    "GET /v1/investigations/{number}/export": PEOPLE | {"token"},
     "GET /desk/assets/{digest}/{name}": EVERYONE,
     "GET /desk/sign-in": EVERYONE,
     "GET /desk/oidc/start": EVERYONE,
@@ -29,6 +37,13 @@ ADMITTED = {
     "POST /desk/claim": WORKERS,
     "POST /desk/take": WORKERS,
     "GET /desk/suppliers": PEOPLE,
+    "GET /desk/investigations": PEOPLE,
+    "POST /desk/investigations": WORKERS,
+    "GET /desk/investigation": PEOPLE,
+    "POST /desk/investigation": WORKERS,
+    "POST /desk/investigation/file": WORKERS,
+    "GET /desk/investigation/file": PEOPLE,
+    "GET /desk/investigation/export": PEOPLE,
     "GET /desk/team": OVERSEERS,
     "POST /desk/team": {"manager"},
     "POST /desk/time-zone": {"manager"},
@@ -43,6 +58,11 @@ ADMITTED = {
 }
 # What an admitted caller gets where that is not success: no provider, and no file.
 OTHERWISE = {"GET /desk/oidc/start": 404, "GET /desk/oidc/callback": 404, "POST /desk/upload": 422}
+BODIES = {
+    "POST /v1/investigations": {"claim": "CL000001", "owner": "manager"},
+    "POST /v1/investigations/{number}/actions": {"action": "note", "note": "Seen."},
+}
+FILES = {"/desk/upload": {"other": b""}, "/desk/investigation/file": {"file": ("a.txt", b"Seen.")}}
 API_ROUTES = [route for route, who in ADMITTED.items() if "token" in who and "nobody" not in who]
 FORMS = [route for route in ADMITTED if route.startswith("POST /desk")]
 
@@ -56,17 +76,29 @@ def test_the_table_has_every_route(desk):
     assert routes == set(ADMITTED)
 
 
+def demo_file(desk):
+    """The number of a file of the demo's investigation."""
+    with desk.store.reading() as connection:
+        return min(read_state(connection, 1).files)
+
+
 def call(desk, visitor, route, claim, guard, headers=None):
-    method, path = route.format(id=claim["claim_id"], digest="any", name="desk.js").split()
-    query = {"id": claim["claim_id"], "sha256": desk.app.checksum()}
+    query = {"id": claim["claim_id"], "number": 1, "file": demo_file(desk)}
+    method, path = route.format(**query, digest="any", name="desk.js").split()
+    query["sha256"] = desk.app.checksum()
+    if path.endswith("/files"):
+        query["name"] = "claims.json"
     sent = {"params": query, "headers": headers}
     if path.startswith("/v1") and method != "GET":
         sent["json"] = {"claims": [claim]} if method == "POST" else {"outcome": "undecided"}
+        sent["json"] = BODIES.get(route, sent["json"])
     elif method == "POST":
         sent["data"] = {"guard": guard, "action": "note", "note": "Seen.", "cases": "30"}
         sent["data"] |= {"zone": "Europe/London"}
         sent["data"] |= {"name": "auditor", "password": desk.password}
-        sent["files"] = {"other": b""} if path == "/desk/upload" else None
+        sent["files"] = FILES.get(path)
+        if path == "/desk/investigations":
+            sent["data"]["claim"] = "CL000002"
     return visitor.request(method, path, **sent)
 
 

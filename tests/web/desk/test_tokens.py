@@ -34,6 +34,7 @@ def test_a_token_does_only_what_its_scopes_allow(desk, program, suspect):
             "claims": client.post("/v1/claims", json=body),
             "outcomes": client.put(f"{path}/outcome", json={"outcome": "undecided"}),
             "read": client.get(path),
+            "investigations": client.get("/v1/investigations"),
             "score": client.post("/v1/score", json=body),
             "metrics": client.get("/metrics"),
         }

@@ -9,6 +9,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from claimsift.desk import log
+from claimsift.desk.claim_ids import claim_numbers
 from claimsift.desk.errors import Conflict
 from claimsift.desk.investigations.attachments import checked_content
 from claimsift.desk.investigations.connections import (
@@ -22,6 +23,7 @@ from claimsift.desk.investigations.connections import (
 from claimsift.desk.investigations.editing import editing
 from claimsift.desk.investigations.lists import (
     InvestigationSummary,
+    investigations_holding,
     investigations_with_status,
     summary_of,
 )
@@ -36,7 +38,7 @@ from claimsift.desk.models import model_in_use
 from claimsift.desk.queue import claims_at
 from claimsift.desk.storage.bulk import rows_among
 from claimsift.desk.storage.store import Store
-from claimsift.desk.values import Page, StoredClaim
+from claimsift.desk.values import ClaimView, Page, StoredClaim
 from claimsift.desk.views import SAME_VIEW_WITHIN
 from claimsift.store_schema import claims, events, latest_score, scores
 
@@ -79,6 +81,10 @@ class InvestigationView:
     files: list[Attachment]
     claim_ids: dict[int, str]
     timeline: list[TimelineEntry]
+
+    def claim_id_of(self, file: Attachment) -> str | None:
+        """Return the id of the claim that a file is on, or None if it is on no single claim."""
+        return None if file.claim is None else self.claim_ids[file.claim]
 
 
 def _held_claims(connection: sa.Connection, latest: dict[int, Any]) -> list[HeldClaim]:
@@ -160,6 +166,17 @@ def log_export(store: Store, view: InvestigationView, actor: str, name: str, sha
         edit.record("exported", file=name, sha256=sha256)
         for number in numbers:
             log.append_event(edit.connection, edit.at, actor, "downloaded", {"file": name}, number)
+
+
+def investigations_around(
+    store: Store, view: ClaimView
+) -> tuple[list[InvestigationSummary], list[InvestigationSummary]]:
+    """Return the investigations that hold a claim, and the open ones that hold a linked claim."""
+    with store.reading() as connection:
+        own = investigations_holding(connection, [view.claim.number])
+        linked = claim_numbers(connection, [linked.id for linked in view.links.nearest])
+        nearby = investigations_holding(connection, list(linked.values()))
+    return own, [other for other in nearby if other.status == "open" and other not in own]
 
 
 def investigation_page(

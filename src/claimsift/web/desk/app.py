@@ -28,6 +28,8 @@ from claimsift.web.desk import (
 )
 from claimsift.web.desk.callers import require_token
 from claimsift.web.desk.cookies import Cookies
+from claimsift.web.desk.investigations import api as investigation_api
+from claimsift.web.desk.investigations import pages as investigation_pages
 from claimsift.web.desk.provider import ProviderClient
 from claimsift.web.desk.site import Site
 from claimsift.web.desk.stored_model import StoredModel
@@ -99,10 +101,12 @@ def add_desk(app: FastAPI, site: Site) -> None:
     add_scoring_routes(app, site.model, site.service.limits, site.metrics, guards)
     _add_schema(app, site)
     app.include_router(api.router, dependencies=[bearer])
+    app.include_router(investigation_api.router, dependencies=[bearer])
     pages = (
         sign_in,
         queue_pages,
         claim_page,
+        investigation_pages,
         supplier_page,
         team_page,
         upload_page,

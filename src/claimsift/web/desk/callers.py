@@ -5,8 +5,8 @@ admits by giving a parameter one of the types at the end of this file.
 
 The desk is the server's mode in which investigators work on cases that are kept in a database, the
 store. A scope is one thing that a token may do: "claims" (post them), "outcomes" (record them),
-"read", "score" or "metrics". A role is "investigator", "manager" or "auditor". The first two are
-`CASE_WORKERS`, and the last two are `OVERSEERS`.
+"read", "investigations", "score" or "metrics". A role is "investigator", "manager" or "auditor".
+The first two are `CASE_WORKERS`, and the last two are `OVERSEERS`.
 """
 
 import re
@@ -116,3 +116,8 @@ Reader = Annotated[Caller, Depends(_require_token_or_role("read", *ROLES))]
 OverseeingReader = Annotated[Caller, Depends(_require_token_or_role("read", *OVERSEERS))]
 Decider = Annotated[Caller, Depends(_require_token_or_role("outcomes", *CASE_WORKERS))]
 Sender = Annotated[Caller, Depends(_require_token_or_role("claims", "manager"))]
+InvestigationReader = Annotated[Caller, Depends(_require_token_or_role("investigations", *ROLES))]
+InvestigationWorker = Annotated[
+    Caller, Depends(_require_token_or_role("investigations", *CASE_WORKERS))
+]
+InvestigatingProgram = Annotated[Caller, Depends(require_token("investigations"))]

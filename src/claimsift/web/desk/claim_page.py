@@ -16,6 +16,7 @@ from fastapi import APIRouter, Request, Response
 from claimsift.desk import cases
 from claimsift.desk.access.people import Person, list_people
 from claimsift.desk.errors import Conflict, Forbidden, NotFound, StoreUnavailable
+from claimsift.desk.investigations.views import investigations_around
 from claimsift.desk.models import DeskModel
 from claimsift.desk.queue import claim_with_id
 from claimsift.desk.storage.store import Store
@@ -100,6 +101,7 @@ def _claim_page(
         view=view,
         details=_claim_details(site, view, current),
         current_model=current.sha256,
+        investigations=investigations_around(site.store, view),
         colleagues=[other.name for other in list_people(site.store) if other.works_cases],
         typed=typed,
         error=error,

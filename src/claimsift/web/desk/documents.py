@@ -11,7 +11,7 @@ store. A case is the investigation of one claim. A notice is a warning or a note
 
 import datetime as dt
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
@@ -26,12 +26,24 @@ from claimsift.desk.values import (
 )
 from claimsift.errors import InputError
 from claimsift.reading.cells.table import find_name
-from claimsift.web.documents import Document, ScoredClaim
+from claimsift.web.documents import Document, ErrorAnswer, ScoredClaim
+
+Body = TypeVar("Body", bound=BaseModel)
 
 _OUTCOME_HINT = (
     'send {"outcome": "fraud", "honest" or "undecided"}, with an optional "note", '
     '"date" (such as "2025-01-31") and "saved" (a number).'
 )
+
+_REFUSALS = {
+    401: "There is neither a token nor a person's sign-in.",
+    403: "From another site's page, or not for this token's scopes or this person's role.",
+    404: "There is no such claim, investigation or file.",
+    409: "The present state of the case or the investigation does not allow this.",
+    413: "Too many claims or bytes.",
+    422: "A bad claim, body or parameter. Nothing was stored.",
+    503: "The database does not answer. Send the same request again later.",
+}
 
 # These notices are about the request, and quote nothing that is stored.
 _NOTICES_OF_A_REQUEST = ("earlier-version", "erased-claims")
@@ -138,18 +150,37 @@ class OutcomeBody(BaseModel):
         return dt.datetime.fromisoformat(value).date() if isinstance(value, str) else value
 
 
-def parse_outcome_body(body: object) -> OutcomeBody:
-    """Return the outcome in a parsed JSON body, or raise an `InputError` about its first fault."""
+def documented_responses(
+    model: Any, description: str, *statuses: int
+) -> dict[int | str, dict[str, Any]]:
+    """Return a route's responses for OpenAPI: success, the usual errors, and these `statuses`."""
+    refusals = {
+        status: {"model": ErrorAnswer, "description": _REFUSALS[status]}
+        for status in sorted({401, 403, 422, 503, *statuses})
+    }
+    return {200: {"model": model, "description": description}, **refusals}  # type: ignore[dict-item]
+
+
+def parse_body(model: type[Body], body: object, noun: str, hint: str) -> Body:
+    """Return a parsed JSON body as a `model`, or raise an `InputError` about its first fault.
+
+    `noun` says what the body is, such as "an outcome", and `hint` says how to write one.
+    """
     if not isinstance(body, dict):
-        raise InputError("The body is not an object.", _OUTCOME_HINT)
+        raise InputError("The body is not an object.", hint)
     try:
-        return OutcomeBody.model_validate(body)
+        return model.model_validate(body)
     except ValidationError as error:
         fault = error.errors()[0]
         name = str(next(iter(fault["loc"]), ""))[:60]
-        complaints = {"missing": "is absent", "extra_forbidden": "is not a field of an outcome"}
+        complaints = {"missing": "is absent", "extra_forbidden": f"is not a field of {noun}"}
         complaint = complaints.get(fault["type"], "has a value that it cannot take")
-        raise InputError(f'"{name}" {complaint}.', _OUTCOME_HINT, name) from error
+        raise InputError(f'"{name}" {complaint}.', hint, name) from error
+
+
+def parse_outcome_body(body: object) -> OutcomeBody:
+    """Return the outcome in a parsed JSON body."""
+    return parse_body(OutcomeBody, body, "an outcome", _OUTCOME_HINT)
 
 
 def answer_without_stored_data(

@@ -28,6 +28,9 @@ def _retry_path(request: Request, submitted: dict[str, str]) -> str:
         # "unsaved" tells the claim's page which action was not carried out.
         fields = unsaved_fields(submitted | {"unsaved": submitted.get("action", "")})
         query = urlencode({"id": request.query_params.get("id", "")} | fields)
+    if path.startswith("/desk/investigation/"):
+        # An upload or a download has no page of its own.
+        path = "/desk/investigation"
     return safe_return_path(f"{path}?{query}" if query else path)
 
 

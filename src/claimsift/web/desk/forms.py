@@ -96,6 +96,13 @@ def parse_whole_number(text: str | None, label: str) -> int | None:
     return int(text)
 
 
+def parse_flag(text: str, label: str) -> bool:
+    """Return the value of a parameter that is "true" or "false"."""
+    if text not in ("true", "false"):
+        raise InputError(f"{label} must be true or false.", "leave it out for its default.", label)
+    return text == "true"
+
+
 def parse_amount(text: str | None, label: str) -> float | None:
     """Return an amount with either decimal mark, or None for a blank.
 

@@ -31,6 +31,7 @@ OVERSEERS: tuple[Role, ...] = ("manager", "auditor")
 # The links in each page's header: a label, a path, a keyboard shortcut, and the roles that see it.
 _SECTIONS = (
     ("Queue", "/", "q", ROLES),
+    ("Investigations", "/desk/investigations", "i", ROLES),
     ("Suppliers", "/desk/suppliers", "s", ROLES),
     ("Team", "/desk/team", "t", OVERSEERS),
     ("Log", "/desk/log", "l", OVERSEERS),
@@ -44,6 +45,11 @@ def _environment() -> Environment:
     environment = new_environment(ChoiceLoader([PackageLoader(name) for name in packages]))
     environment.filters.update(FILTERS)
     return environment
+
+
+def render(template: str, /, **context: Any) -> str:
+    """Fill in one of the desk's templates with the variables in `context`."""
+    return _environment().get_template(template).render(context)
 
 
 @dataclass(frozen=True)
@@ -101,7 +107,7 @@ class Site:
             "done": request.session.pop("done", None),
             "error": None,
         }
-        return HTMLResponse(_environment().get_template(template).render(shared | context), status)
+        return HTMLResponse(render(template, **(shared | context)), status)
 
     def redirect(self, path: str, /, **query: object) -> Response:
         """Send the browser on to one of the desk's paths, which it fetches with GET."""

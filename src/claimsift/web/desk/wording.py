@@ -12,9 +12,11 @@ limits how many cases are opened.
 import json
 import re
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from datetime import date, datetime
 from typing import Any
 
+from claimsift.desk.investigations.timeline import CLAIM_MADE, TimelineEntry
 from claimsift.desk.values import Event
 from claimsift.wording import format_count
 
@@ -57,6 +59,22 @@ _EVENT_SENTENCES = {
     "password-removed": "removed the password of {person}",
     "person-disabled": "disabled {person}",
     "person-enabled": "enabled {person}",
+    "investigation-started": "started {investigation}, which {owner} owns",
+    "investigation-renamed": "renamed {investigation} to “{name}”",
+    "investigation-handed-over": "handed {investigation} to {owner}",
+    "investigation-closed": "closed {investigation}",
+    "investigation-reopened": "reopened {investigation}",
+    "investigation-noted": "wrote a note on {investigation}",
+    "investigation-claim-added": "added the claim to {investigation}",
+    "investigation-claim-removed": "removed the claim from {investigation}",
+    "investigation-claim-dismissed": "declined to add the claim to {investigation}",
+    "investigation-party-added": "added the {role} of the claim to {investigation}",
+    "investigation-party-removed": "removed the {role} of the claim from {investigation}",
+    "investigation-file-attached": "attached {file} to {investigation}",
+    "investigation-file-deleted": "deleted {file} from {investigation}",
+    "investigation-file-downloaded": "downloaded {file} from {investigation}",
+    "investigation-exported": "exported {investigation}, with the checksum {sha256}",
+    "investigation-viewed": "looked at {investigation}",
 }
 # Why a case was opened, to follow "opened the case".
 _OPENING_REASONS = {
@@ -85,7 +103,7 @@ _ERASED_EVENTS = {
     "opened": "opened the case",
     "chosen": "added a reason to check the claim",
     "dropped": "removed a reason to check the claim",
-    "downloaded": "exported the claim’s log",
+    "downloaded": "exported the claim’s data",
     "handed-over": "handed the case over",
     "follow-up": "set a follow-up",
     "closed": "closed the case",
@@ -93,6 +111,14 @@ _ERASED_EVENTS = {
     "reported": "gave an outcome",
     "erased": "erased this claim",
     "upheld": "kept the outcome",
+    "investigation-claim-added": "added a claim to an investigation",
+    "investigation-claim-removed": "removed a claim from an investigation",
+    "investigation-claim-dismissed": "declined to add a claim to an investigation",
+    "investigation-party-added": "added a party to an investigation",
+    "investigation-party-removed": "removed a party from an investigation",
+    "investigation-file-attached": "attached a file to an investigation",
+    "investigation-file-deleted": "deleted a file from an investigation",
+    "investigation-file-downloaded": "downloaded a file from an investigation",
 }
 # Details of a claim's events that are not listed: the note, which is shown apart, and those that
 # only the desk's own code reads.
@@ -109,6 +135,8 @@ _INTERNAL_DETAILS = {
     "audit",
     "too_early",
     "keeps_score",
+    "position",
+    "file_number",
 }
 _ACTORS = {"(desk)": "The desk", "(api)": "The API", "(file)": "A file"}
 # Actors that are followed by a name, as in "(api: claims-system)".
@@ -161,6 +189,8 @@ def _format_detail(name: str, value: object) -> str:
     """Return the value of an event's detail as text. A SHA-256 is cut to 12 characters."""
     if name == "filter" and isinstance(value, dict):
         return _describe_log_filter(value)
+    if name == "investigation":
+        return "the investigation" if value is None else f"investigation {value}"
     if value is None:
         return "none"
     if isinstance(value, int | float) and not isinstance(value, bool):
@@ -175,7 +205,7 @@ def _format_detail(name: str, value: object) -> str:
     return text[:12] if re.fullmatch("[0-9a-f]{64}", text) else text
 
 
-def _describe_action(event: Event) -> str:
+def _describe_action(event: Event | TimelineEntry) -> str:
     """Return what an event's actor did, as the words that follow their name."""
     if event.is_erased and event.action in _ERASED_EVENTS:
         return f"{_ERASED_EVENTS[event.action]} (details erased)"
@@ -199,6 +229,17 @@ def _describe_action(event: Event) -> str:
     return re.sub(
         r"{(\w+)}", lambda name: _format_detail(name[1], event.details.get(name[1])), pattern
     )
+
+
+def _describe_entry(entry: TimelineEntry) -> str:
+    """Return what happened in an entry of an investigation's timeline, to follow any actor."""
+    if entry.action == CLAIM_MADE:
+        return "A claim was made"
+    # The timeline is that of one investigation, so its number goes without saying.
+    told = _describe_action(replace(entry, details=entry.details | {"investigation": None}))
+    if len(entry.claims) > 1:
+        return told.replace("the claim", format_count(len(entry.claims), "claim"), 1)
+    return told
 
 
 def _other_details(event: Event, now: datetime) -> str:
@@ -238,6 +279,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "counted": format_count,
     "day": _format_date,
     "describe_action": _describe_action,
+    "describe_entry": _describe_entry,
     "other_details": _other_details,
     "sentence": lambda hint: hint[:1].upper() + hint[1:],
     "split_reason": _split_reason,

@@ -1,0 +1,59 @@
+"""The investigation in the demo's desk: a ring of claims, with notes, a file and an offer.
+
+A desk is claimsift's service for an investigation team, and its store is its database. A ring is a
+group of claims that share values such as phones or accounts.
+"""
+
+import csv
+import io
+
+from claimsift.desk.investigations import actions, attachments
+from claimsift.desk.investigations.views import InvestigationView, investigation_view
+from claimsift.desk.queue import case_page
+from claimsift.desk.storage.store import Store
+from claimsift.desk.views import claim_view
+
+_CASES_COMPARED = 12
+_NOTES = (
+    "These claims come from different policyholders, but share contact and bank details.",
+    "Asked the bank who holds the account. Payments on the open claims should wait for its answer.",
+)
+
+
+def _amounts(view: InvestigationView) -> bytes:
+    """Return a CSV file of the amounts in an investigation's claims."""
+    text = io.StringIO()
+    rows = ((held.claim.id, held.claim_date, held.claim.amount) for held in view.claims)
+    csv.writer(text).writerows([("claim", "date", "amount"), *rows])
+    return text.getvalue().encode()
+
+
+def _claim_of_a_ring(store: Store) -> str:
+    """Return the id of the recent case that is linked to the most confirmed frauds."""
+    recent = [
+        *case_page(store, "open", limit=_CASES_COMPARED).items,
+        *case_page(store, "closed", limit=_CASES_COMPARED).items,
+    ]
+
+    def linked_frauds(claim_id: str) -> int:
+        return sum(claim.outcome == "fraud" for claim in claim_view(store, claim_id).links.nearest)
+
+    return max((claim.id for claim in recent), key=linked_frauds)
+
+
+def add_investigation(store: Store, owner: str) -> None:
+    """Start an investigation of a ring, and leave the ring's latest claim for review."""
+    first = _claim_of_a_ring(store)
+    number = actions.start(store, first, owner, f"Ring of claim {first}", with_ring=False)
+    ring = sorted(claim.id for claim in claim_view(store, first).links.nearest if claim.stored)
+    for claim_id in ring[:-1]:
+        actions.add_claim(store, number, owner, claim_id)
+    view = investigation_view(store, number, owner)
+    for party in view.parties:
+        if party.kind == "person" and len(party.claims) > 1:
+            named = party.appearances[0]
+            actions.set_party(store, number, owner, named.claim, named.role, named.position)
+    actions.add_note(store, number, owner, _NOTES[0])
+    about = "The amounts claimed, from the claims system."
+    attachments.attach(store, number, owner, "amounts.csv", _amounts(view), note=about)
+    actions.add_note(store, number, owner, _NOTES[1])

@@ -1,0 +1,1 @@
+"""The pages, the JSON routes and the exported document of investigations."""

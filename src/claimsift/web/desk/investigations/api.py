@@ -1,0 +1,154 @@
+"""Serve the routes by which programs read investigations and work on them.
+
+The routes' names and docstrings are published in /openapi.json. A token needs the scope
+"investigations". A person who is signed in may do what the pages let them do.
+"""
+
+from typing import Annotated, Any, Literal, cast
+
+from anyio.to_thread import run_sync
+from fastapi import APIRouter, Path, Query, Request, Response
+from pydantic import BaseModel
+
+from claimsift.desk.investigations import actions, attachments
+from claimsift.desk.investigations.views import investigation_page, investigation_view
+from claimsift.errors import InputError
+from claimsift.web.bodies import whole_body
+from claimsift.web.desk.callers import (
+    InvestigatingProgram,
+    InvestigationReader,
+    InvestigationWorker,
+)
+from claimsift.web.desk.documents import documented_responses, parse_body
+from claimsift.web.desk.forms import parse_flag, parse_whole_number
+from claimsift.web.desk.investigations import documents
+from claimsift.web.desk.investigations.downloads import BYTES, document_download, file_download
+from claimsift.web.desk.investigations.requests import parse_number, stating_the_file_limit
+from claimsift.web.desk.site import CurrentSite, Site
+from claimsift.web.gate import JSON
+from claimsift.web.json_claims import parse_json
+from claimsift.web.scoring_routes import json_answer
+from claimsift.web.settings import MEGABYTE
+
+router = APIRouter(prefix="/v1/investigations")
+
+_PAGE_SIZE = 100
+_RECORD = documented_responses(documents.InvestigationRecord, "The investigation.", 404)
+_CHANGED = documented_responses(documents.InvestigationRecord, "The investigation.", 404, 409, 413)
+_START_HINT = 'send {"claim": ID}, with an optional "name", "owner" and "ring" (true or false).'
+_ACTION_HINT = 'send an "action", such as {"action": "note", "note": TEXT}. See /openapi.json.'
+
+NumberInPath = Annotated[str, Path(json_schema_extra={"type": "integer"})]
+
+
+def _json_body(model: type[BaseModel]) -> dict[str, Any]:
+    """Return the OpenAPI description of a route's JSON body."""
+    content = {JSON: {"schema": model.model_json_schema()}}
+    return {"requestBody": {"required": True, "content": content}}
+
+
+def _download_responses(media_type: str) -> dict[int | str, dict[str, Any]]:
+    """Return the OpenAPI description of the answers of a route that gives a download."""
+    found = {"description": "A download.", "content": {media_type: {}}}
+    return {**documented_responses(None, "", 404, 409), 200: found}
+
+
+def _record(site: Site, number: int, actor: str) -> Response:
+    """Return all that is known of an investigation, and log that the actor saw it."""
+    view = investigation_view(site.store, number, actor)
+    return json_answer(site.model.refreshed().sha256, **documents.record_fields(view))
+
+
+@router.get("", responses=documented_responses(documents.InvestigationList, "A page of them."))
+def list_investigations(
+    site: CurrentSite,
+    caller: InvestigationReader,
+    status: Annotated[str, Query(json_schema_extra={"enum": ["open", "closed"]})] = "open",
+    offset: Annotated[str, Query(json_schema_extra={"type": "integer"})] = "",
+) -> Response:
+    """The open or the closed investigations, the latest first: 100 of them from `offset` on."""
+    if status not in ("open", "closed"):
+        raise InputError("status must be open or closed.", "leave it out for open.", "status")
+    start = parse_whole_number(offset, "offset") or 0
+    page = investigation_page(
+        site.store, cast(Literal["open", "closed"], status), start, _PAGE_SIZE
+    )
+    return json_answer(
+        site.model.refreshed().sha256,
+        investigations=[vars(summary) | {"offer_count": offers} for summary, offers in page.items],
+        next_offset=start + _PAGE_SIZE if page.more else None,
+    )
+
+
+@router.post("", responses=_CHANGED, openapi_extra=_json_body(documents.StartBody))
+async def start_investigation(
+    request: Request, site: CurrentSite, caller: InvestigationWorker
+) -> Response:
+    """Start an investigation from a claim and its ring, unless an open one holds that claim."""
+    sent = parse_json(await whole_body(request, MEGABYTE, flag=None))
+    body = parse_body(documents.StartBody, sent, "a new investigation", _START_HINT)
+    number = await run_sync(
+        actions.start, site.store, body.claim, caller.actor, body.name, body.owner, body.ring
+    )
+    return await run_sync(_record, site, number, caller.actor)
+
+
+@router.get("/{number}", responses=_RECORD)
+def read_investigation(
+    site: CurrentSite, caller: InvestigationReader, number: NumberInPath
+) -> Response:
+    """An investigation's claims, parties, offered claims, files and timeline."""
+    return _record(site, parse_number(number), caller.actor)
+
+
+@router.post(
+    "/{number}/actions", responses=_CHANGED, openapi_extra=_json_body(documents.ActionBody)
+)
+async def act_on_investigation(
+    request: Request, site: CurrentSite, caller: InvestigationWorker, number: NumberInPath
+) -> Response:
+    """Add a note, add or take out a claim or a party, or rename, hand over, close or reopen."""
+    sent = parse_json(await whole_body(request, MEGABYTE, flag=None))
+    body = parse_body(documents.ActionBody, sent, "an action", _ACTION_HINT)
+    await run_sync(body.apply, site.store, parse_number(number), caller.actor)
+    return await run_sync(_record, site, parse_number(number), caller.actor)
+
+
+@router.post(
+    "/{number}/files",
+    responses=_CHANGED,
+    openapi_extra={"requestBody": {"required": True, "content": {BYTES: {}}}},
+)
+async def attach_file(
+    request: Request,
+    site: CurrentSite,
+    caller: InvestigatingProgram,
+    number: NumberInPath,
+    name: str = "",
+    claim: str = "",
+) -> Response:
+    """Attach the body, of at most 20 MB, as a file. With `claim`, it is erased with that claim."""
+    wanted = parse_number(number)
+    with stating_the_file_limit():
+        content = await whole_body(request, attachments.MAX_FILE_BYTES, flag=None)
+    await run_sync(attachments.attach, site.store, wanted, caller.actor, name, content, claim)
+    return await run_sync(_record, site, wanted, caller.actor)
+
+
+@router.get("/{number}/files/{file}", response_class=Response, responses=_download_responses(BYTES))
+def download_file(
+    site: CurrentSite, caller: InvestigationReader, number: NumberInPath, file: NumberInPath
+) -> Response:
+    """An attached file, as it came."""
+    return file_download(site, parse_number(number), parse_number(file, "file"), caller.actor)
+
+
+@router.get("/{number}/export", response_class=Response, responses=_download_responses("text/html"))
+def export_investigation(
+    site: CurrentSite,
+    caller: InvestigationReader,
+    number: NumberInPath,
+    scores: Annotated[str, Query(json_schema_extra={"type": "boolean"})] = "true",
+) -> Response:
+    """The investigation as one HTML document. With `scores`, an annex has the model's scores."""
+    return document_download(site, parse_number(number), caller.actor, parse_flag(scores, "scores"))
