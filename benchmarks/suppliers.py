@@ -90,6 +90,12 @@ def with_giveaways(seed: int, padding: float) -> Repairs:
     return replace(book, claims=claims)
 
 
+def with_varied_padding(seed: int, padding: float) -> Repairs:
+    """Draw another rate of padding for each book."""
+    drawn = np.expm1(np.random.default_rng(seed).uniform(np.log(1.15), np.log(2)))
+    return make_repairs(seed=seed, padding=drawn if padding else 0)
+
+
 def without_column(name: str, seed: int, padding: float) -> Repairs:
     """Hide a column on which the prices depend."""
     book = make_repairs(seed=seed, padding=padding)
@@ -109,6 +115,7 @@ SHAPES: dict[str, Shape] = {
     "one kind of job for each garage": partial(repriced, specialists),
     "400 procedure codes": partial(repriced, procedure_codes),
     "jobs told only in words": partial(repriced, described_jobs),
+    "padders add 15% to 100%": with_varied_padding,
     "the make is not recorded": partial(without_column, "make"),
 }
 

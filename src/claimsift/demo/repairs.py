@@ -44,6 +44,12 @@ class Repairs:
     garages: pd.DataFrame
     garage: np.ndarray
 
+    @property
+    def busiest(self) -> np.ndarray:
+        """The rows of the four garages with the most bills from 2,000 to 3,000."""
+        counts = np.bincount(self.garage, self.claims["bill"].between(_LIMIT, 1.5 * _LIMIT))
+        return np.argsort(-counts, kind="stable")[:4]
+
 
 def _draw_choices(random: np.random.Generator, log_odds: np.ndarray) -> np.ndarray:
     """Draw one of the columns for each row of log odds."""
@@ -112,14 +118,13 @@ def make_repairs(
 
 
 def with_habits(repairs: Repairs, seed: int = 0) -> pd.DataFrame:
-    """Return the claims after giving each of the four largest garages a suspicious habit.
+    """Return the claims after giving each of the `busiest` garages a suspicious habit.
 
     In order, they round a third of their bills, repeat one amount, keep bills just under 2,000,
     and send a third of their customers to a lawyer in another region.
     """
     random, claims = np.random.default_rng([seed, 3]), repairs.claims.copy()
-    largest = np.argsort(-np.bincount(repairs.garage), kind="stable")[:4]
-    rounds, repeats, trims, sends = (repairs.garage == number for number in largest)
+    rounds, repeats, trims, sends = (repairs.garage == number for number in repairs.busiest)
     bill, draw = claims["bill"], random.random(len(claims))
     bill = bill.mask(rounds & (draw < 1 / 3), bill.round(-2).clip(100))
     bill = bill.mask(repeats & (draw < 0.1), round(bill[repeats].median(), 2))

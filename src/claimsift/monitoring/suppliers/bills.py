@@ -88,7 +88,8 @@ def _read_cells(source: Source, settings: SupplierSettings) -> tuple[Table, Supp
     partners = partners or [name for name in supplier_columns(table.names) if name not in taken]
     target = settings.target or table.implied.get("target")
     spelt: dict[str, object] = {"by": by, "amount": amount, "partner": tuple(partners)}
-    spelt |= {"target": target and table.require(target)}
+    # Suppliers need no outcomes, so the target of a training config may be absent.
+    spelt |= {"target": target and table.find(target)}
     # A supplier's number is read as it is written.
     spelt |= {"kind": {**settings.kind, **dict.fromkeys([by, *partners], "text")}}
     return table, settings.model_copy(update=spelt)

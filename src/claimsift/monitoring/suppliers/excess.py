@@ -112,7 +112,7 @@ def _kinds(spread: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
     """
     padding = np.hypot(_USUAL_PADDING, _PADDING_IN_SPREADS * spread)
     means = np.array([0 * padding, padding, 0 * padding])
-    deviations = np.array([spread, padding / 2, 3 * padding])
+    deviations = np.array([spread, padding / 2.5, 3 * padding])
     return means[..., None], deviations[..., None] ** 2
 
 

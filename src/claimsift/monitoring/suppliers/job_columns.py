@@ -36,10 +36,10 @@ _BAND = r"band|bucket|bracket|range|bin|group|class|category|size"
 _PART_OF_A_BILL = r"parts?|labou?r|paint|materials?|fees?|costs?|charges?|price|quoted?|reserve"
 # A copy of the bill misses it by less than this share, at every supplier.
 _COPY_TOLERANCE = 0.02
-# A column names the supplier if each predicts the other in about this share of the bills.
+# A column names the supplier if it predicts the supplier in about this share of the bills.
 _MOSTLY = 0.9
-# The rank correlations with the bill above which a column is related, and closely related.
-_RELATED, _CLOSELY_RELATED = 0.5, 0.9
+# The rank correlations with the bill above which a column is related to it, in three degrees.
+_LOOSELY_RELATED, _RELATED, _CLOSELY_RELATED = 0.1, 0.5, 0.9
 # A copy may be the bill less any of this many fixed sums, such as deductibles.
 _MAX_DEDUCTIONS = 8
 
@@ -71,8 +71,11 @@ def names_supplier(column: Column, supplier: np.ndarray) -> bool:
     codes = np.unique(column.values[known], return_inverse=True)[1]
     # One supplier may have most of the bills, so only the rest can show anything.
     needed = 1 - (1 - _MOSTLY) * (1 - np.bincount(supplier).max() / len(supplier))
-    shares = _share_in_commonest(codes, supplier), _share_in_commonest(supplier, codes)
-    return min(shares) >= needed
+    # A supplier's own value may be spelt in several ways.
+    return (
+        _share_in_commonest(codes, supplier) >= needed
+        and _share_in_commonest(supplier, codes) >= 0.5
+    )
 
 
 def _correlation(column: Column, amounts: np.ndarray) -> float:
@@ -97,7 +100,7 @@ def _copies_bill(column: Column, amounts: np.ndarray, supplier: np.ndarray) -> b
     _, codes, counts = np.unique(
         (amounts - values).round(2), return_inverse=True, return_counts=True
     )
-    less_a_sum = np.isin(codes, np.argsort(-counts)[:_MAX_DEDUCTIONS])
+    less_a_sum = np.isin(codes, np.argsort(-counts)[:_MAX_DEDUCTIONS]) & (np.abs(ratios) < 1)
     bills = np.bincount(supplier)
     judged = bills >= min(4 * MIN_BILLS, bills.max())
     return any(
@@ -130,7 +133,7 @@ def _why_unfit(column: Column, amount: Column, supplier: np.ndarray) -> Finding 
     if _follows_from_bill(column, amount, supplier):
         message = f'"{name}" follows from "{amount.name}", and would explain any padding away.'
         return Finding("follows-from-bill", "info", name, message, KEEP_HINT)
-    if holds_sentences(column) or _correlation(column, amount.values) > _RELATED:
+    if holds_sentences(column) or abs(_correlation(column, amount.values)) > _LOOSELY_RELATED:
         return None
     facts = ColumnFacts(column, np.full(len(supplier), np.nan), None)
     return "an identifier" if row_counter(facts) or identifier(facts) else None

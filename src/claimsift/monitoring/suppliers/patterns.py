@@ -22,6 +22,8 @@ HONEST_ODDS = 2
 _PRICE_BANDS, _BILLS_IN_A_BAND = 40, 100
 # "Just under" is from 95% of a limit, and "near" is within a factor of 1.25 on either side.
 _JUST_UNDER, _NEAR = 0.95, 1.25
+# An amount that this many suppliers bill is taken for a tariff.
+_SUPPLIERS_OF_A_TARIFF = 5
 # A round limit is one of these times a power of ten.
 _LEADING_DIGITS = (1, 1.5, 2, 2.5, 3, 4, 5, 7.5)
 
@@ -114,6 +116,15 @@ def _round_limits(amounts: np.ndarray) -> list[float]:
     return limits[(limits > low) & (limits < high * _NEAR)].tolist()
 
 
+def _tariff_repeats(amounts: np.ndarray, supplier: np.ndarray) -> np.ndarray:
+    """Mark each supplier's second and later bills of an amount that many suppliers charge."""
+    codes = np.unique(amounts, return_inverse=True)[1]
+    firsts = np.unique(codes * (supplier.max() + 1) + supplier, return_index=True)[1]
+    is_repeat = np.bincount(codes[firsts])[codes] >= _SUPPLIERS_OF_A_TARIFF
+    is_repeat[firsts] = False
+    return is_repeat
+
+
 def under_limits(
     amounts: np.ndarray,
     supplier: np.ndarray,
@@ -130,9 +141,10 @@ def under_limits(
     if not limits:
         return
     count, among, expected = np.zeros((3, len(limits), len(bills)))
+    counted = ~_tariff_repeats(amounts, supplier)
     for position, limit in enumerate(limits):
         edges = limit * np.array([1 / _NEAR, _JUST_UNDER, 1, _NEAR])
-        near = (amounts >= edges[0]) & (amounts < edges[3])
+        near = counted & (amounts >= edges[0]) & (amounts < edges[3])
         if not near.any():
             continue
         under, owner = ((amounts >= edges[1]) & (amounts < limit))[near], supplier[near]

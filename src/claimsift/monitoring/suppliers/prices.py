@@ -4,10 +4,10 @@ The model is a Bayesian linear mixed model:
 
     log bill = curves and categories of the job + some interactions + supplier's level + noise
 
-The suppliers' levels keep a dear supplier from making its kind of job look dear. The posterior
-variance says how little is known of jobs that other suppliers rarely do, so that a specialist is
-not blamed for them. A term is a block of regressors with one prior variance, which is estimated by
-MacKay's evidence updates.
+A supplier's level is its random intercept. It keeps an expensive supplier from making its kind of
+job look expensive. The posterior variance says how little is known of jobs that other suppliers
+rarely do, so that a specialist is not blamed for them. A term is a block of regressors with one
+prior variance, which is estimated by MacKay's evidence updates.
 """
 
 from collections.abc import Sequence
@@ -21,9 +21,8 @@ from threadpoolctl import threadpool_limits
 
 from claimsift.monitoring.suppliers.terms import JobTerms, crossed, indicators
 
-# Suppliers are split into this many folds, unless they are few enough to leave out one at a time.
-_FOLDS = 5
-_MAX_SUPPLIERS_LEFT_OUT_SINGLY = 12
+# Suppliers are split into folds. Few suppliers get more folds, so that each fit loses less.
+_FOLDS, _FOLDS_FOR_FEW, _FEW_SUPPLIERS = 5, 12, 50
 # A larger training set is thinned evenly, to save time.
 _MAX_TRAINING_BILLS = 50_000
 # The most columns of the design matrix for main effects, and for interactions.
@@ -37,9 +36,10 @@ _MIN_INTERACTION_Z = 4.0
 _UPDATES = 8
 # Suppliers' levels follow Student's t, so that a few extreme ones move the prices little.
 _LEVEL_DEGREES_OF_FREEDOM = 3
-# A floor on estimated variances, which keeps their inverses finite. % The suppliers' levels keep a
-# dear supplier from making its kind of job look dear. => A supplier's level is its random
-# intercept. It keeps an expensive supplier from making its kind of job look expensive.
+# Each term counts as having one more coefficient, of this size. So a term that the bills say little
+# about, as they do of regions among few suppliers, stays uncertain.
+_USUAL_COEFFICIENT = 0.1
+# A floor on estimated variances, which keeps their inverses finite.
 _MIN_VARIANCE = 1e-6
 # A residual counts as at most this many standard deviations.
 _CLIP = 3.5
@@ -102,7 +102,7 @@ def _fit(terms: Sequence[sparse.csr_array], target: np.ndarray, supplier: np.nda
         used = np.bincount(term, 1 - covariance.diagonal() / priors[term], len(terms))
         levels_used = share * bills
         squares = np.bincount(term, coefficients**2, len(terms))
-        priors = np.maximum(squares / np.maximum(used, 1e-9), _MIN_VARIANCE)
+        priors = (squares + _USUAL_COEFFICIENT**2) / (used + 1)
         weights = level_scale / level_variances
         level_scale = max(weights @ levels**2 / levels_used.sum(), 1e-4)
         level_variances = (_LEVEL_DEGREES_OF_FREEDOM * level_scale + levels**2 + share * noise) / (
@@ -183,7 +183,7 @@ def predict_prices(jobs: Sequence[JobTerms], target: np.ndarray, supplier: np.nd
     predicted, variance = np.zeros(len(target)), np.zeros(len(bills))
     if not jobs:
         return Prices(predicted + np.median(target), variance)
-    folds = len(bills) if len(bills) <= _MAX_SUPPLIERS_LEFT_OUT_SINGLY else _FOLDS
+    folds = min(len(bills), _FOLDS_FOR_FEW) if len(bills) <= _FEW_SUPPLIERS else _FOLDS
     # Dealing the suppliers out by size gives folds of like size, without any random draw.
     fold_of = np.argsort(np.argsort(-bills, kind="stable")) % folds
     cells = {job.name: job.coarse.argmax(axis=1) for job in jobs if job.coarse is not None}
