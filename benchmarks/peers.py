@@ -7,8 +7,6 @@ turned into days, counts for links, validation on the latest claims, and then a 
 
 import argparse
 import json
-import subprocess
-import sys
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -19,11 +17,9 @@ import pandas as pd
 
 from benchmarks import linked_tables, tables
 from benchmarks.linked_tables import LinkedTask
-from benchmarks.processes import CLAIMSIFT, measure
+from benchmarks.processes import CLAIMSIFT, HERE, KEPT, measure, peer_python
 from benchmarks.tables import Task, delivered, print_table
 
-HERE = Path(__file__).parent
-KEPT = HERE.parent / ".benchmarks"
 TASKS = {
     "thesis": tables.thesis,
     "travelers": tables.travelers,
@@ -47,16 +43,6 @@ FIGURES = {
 }
 # A run's forecast, its probability for each later claim, and its usage.
 Run = dict
-
-
-def peers_python() -> Path:
-    home = KEPT / "peers"
-    if not (home / "ready").exists():
-        subprocess.run([sys.executable, "-m", "venv", home], check=True)
-        install = ["-m", "pip", "install", "--quiet", "-r", str(HERE / "peers-requirements.txt")]
-        subprocess.run([home / "bin" / "python", *install], check=True)
-        (home / "ready").touch()
-    return home / "bin" / "python"
 
 
 def write(task: Task, folder: Path) -> None:
@@ -109,7 +95,7 @@ def runs(task: Task, asked: argparse.Namespace) -> Iterator[tuple[str, list[Run]
     if "claimsift" in asked.tools:
         yield "claimsift", [run_claimsift(task, seed) for seed in seeds]
     for tool in (tool for tool in PEERS if tool in asked.tools):
-        python = asked.python or peers_python()
+        python = asked.python or peer_python("peers")
         yield tool, [run_peer(python, counted, tool, "expert", seed) for seed in seeds]
         if asked.defaults:
             yield f"{tool}, defaults", [run_peer(python, task, tool, "defaults", s) for s in seeds]

@@ -1,13 +1,16 @@
-"""The time and memory of a whole command."""
+"""Run claimsift and its peers as whole commands, and measure their time and memory."""
 
 import os
 import subprocess
 import sys
 import time
 from dataclasses import dataclass
+from pathlib import Path
 from tempfile import TemporaryFile
 
 CLAIMSIFT = (sys.executable, "-m", "claimsift")
+HERE = Path(__file__).parent
+KEPT = HERE.parent / ".benchmarks"
 
 
 @dataclass(frozen=True)
@@ -30,3 +33,14 @@ def measure(*command: object) -> Usage:
             output.seek(0)
             sys.exit(f"{command} failed:\n{output.read().decode()[-3_000:]}")
     return Usage(seconds, usage.ru_maxrss / 1024)
+
+
+def peer_python(name: str) -> Path:
+    """Return the Python of an environment with NAME-requirements.txt, made on first use."""
+    home = KEPT / name
+    if not (home / "ready").exists():
+        subprocess.run([sys.executable, "-m", "venv", home], check=True)
+        install = ["-m", "pip", "install", "--quiet", "-r", str(HERE / f"{name}-requirements.txt")]
+        subprocess.run([home / "bin" / "python", *install], check=True)
+        (home / "ready").touch()
+    return home / "bin" / "python"

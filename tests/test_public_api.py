@@ -24,6 +24,7 @@ DOCUMENTS = {
     "inspect": "claims.csv --target fraud",
     "train": "new.csv --target fraud --model lda --out {out}",
     "score": "model.claimsift new.csv --out {out}/worklist.csv",
+    "match": "new.csv --config {out}/parties.toml --out {out}/matched.csv",
     "suppliers": "claims.csv --by region --amount amount",
     "monitor": "model.claimsift new.csv",
     "compare": "model.claimsift model.claimsift new.csv",
@@ -94,6 +95,7 @@ def test_commands_and_flags():
 def test_json_keys(cli, trained, tmp_path, monkeypatch, command):
     monkeypatch.chdir(trained)
     (tmp_path / "plan.toml").write_text('target = "fraud"\n[[candidates]]\nmodel = "lda"\n')
+    (tmp_path / "parties.toml").write_text('[[parties]]\nname = "a"\nfields.name = "region"\n')
     arguments = [word.format(out=tmp_path) for word in DOCUMENTS[command].split()]
     check(f"{command}: ", " ".join(sorted(cli(command, *arguments, "--json").json)))
 

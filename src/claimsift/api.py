@@ -1,4 +1,4 @@
-"""The functions of the Python API: `read`, `train`, `load` and `suppliers`.
+"""The functions of the Python API: `read`, `train`, `load`, `match` and `suppliers`.
 
 Each imports its libraries only when it is called, so that `import claimsift` is quick and scoring
 needs no training library.
@@ -9,7 +9,7 @@ data or the model.
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +20,7 @@ from claimsift.findings import warn_of_findings
 if TYPE_CHECKING:
     import pandas as pd
 
+    from claimsift.dataset.matched_file import MatchedFile
     from claimsift.reading.sources.arguments import Joins
     from claimsift.reading.sources.kinds import Source
     from claimsift.scoring.fraud_model import FraudModel
@@ -168,6 +169,74 @@ def load(path: str | os.PathLike[str]) -> "FraudModel | PredictionModel":
     from claimsift.scoring.model_file.storage import load_any_model
 
     return _public_model(load_any_model(path))
+
+
+def match(
+    claims: "Source",
+    *,
+    config: str | os.PathLike[str] | None = None,
+    out: str | os.PathLike[str] | None = None,
+    explain: str | os.PathLike[str] | None = None,
+    **settings: Any,
+) -> "pd.DataFrame":
+    """Find the people and businesses in claims, and return the rows with an id for each party.
+
+    The parties are described by the [[parties]] tables of the TOML file `config`, or by the same
+    list as `parties`. Other `settings` are the flags of `claimsift match`. With `out`, the rows are
+    also written to that file, and with `explain`, the evidence for each match is.
+
+    >>> import pandas as pd
+    >>> names = ["J. Smith", "Ann Smith", "John Smith"]
+    >>> claims = pd.DataFrame({"who": names, "home": "4 Mill Lane"})
+    >>> driver = {"name": "driver", "fields": {"name": "who", "address": "home"}}
+    >>> match(claims, parties=[driver])["driver_id"].tolist()
+    ['P1', 'P2', 'P1']
+    """
+    import pandas as pd
+
+    matched = match_parties(claims, config, out, explain, settings)
+    warn_of_findings(matched.findings, stacklevel=3)
+    frame: pd.DataFrame = matched.with_ids().to_pandas()
+    if isinstance(claims, pd.DataFrame) and len(claims) == len(frame):
+        # The caller's own index and values are kept, where a file's cells come as text.
+        frame.index = claims.index
+        for name in frame.columns[: len(matched.table.names)].intersection(claims.columns):
+            frame[name] = claims[name].array
+    return frame
+
+
+def match_parties(
+    claims: "Source",
+    config: str | os.PathLike[str] | None,
+    out: str | os.PathLike[str] | None,
+    explain: str | os.PathLike[str] | None,
+    settings: Mapping[str, Any],
+) -> "MatchedFile":
+    """Match the parties and write the files, for both `match` and the command."""
+    from claimsift.config import load_settings
+    from claimsift.dataset.matched_file import match_file
+    from claimsift.dataset.settings import ClaimSettings
+    from claimsift.reading.sources.arguments import source_from_arguments
+    from claimsift.reading.sources.kinds import input_files
+    from claimsift.scoring.writers import check_worklist_path, write_worklist
+    from claimsift.training.settings import TrainSettings
+
+    of_training = TrainSettings.model_fields.keys() - ClaimSettings.model_fields.keys()
+    parsed = load_settings(ClaimSettings, config, settings, ignored=of_training)
+    table, query, join = map(settings.get, ("table", "query", "join"))
+    claims = source_from_arguments(claims, table, query, join, config=config)
+    outputs = [Path(path) for path in (out, explain) if path is not None]
+    check_outputs(outputs, [*input_files(claims), None if config is None else Path(config)])
+    for path in outputs:
+        check_worklist_path(path)
+    if len({path.resolve() for path in outputs}) < len(outputs):
+        raise InputError(f"{out} is named for both results.", "give the evidence its own file.")
+    matched = match_file(claims, parsed)
+    if out is not None:
+        write_worklist([matched.with_ids()], Path(out), content="Parties")
+    if explain is not None:
+        write_worklist([matched.explanations()], Path(explain), content="Parties")
+    return matched
 
 
 def suppliers(

@@ -97,7 +97,7 @@ def score(
         with showing_progress(), stage("Scoring claims"):
             with_reasons = request.reasons != "none"
             predicted = PredictedFile(loaded, source, read_options, with_reasons, spool_folder)
-            write_worklist(predicted.batches(), out, provenance=provenance, is_worklist=False)
+            write_worklist(predicted.batches(), out, provenance=provenance, content="Predictions")
         print_predicted(predicted.rows, predicted.totals, notices + predicted.notices, out, as_json)
         return
     with showing_progress():

@@ -30,8 +30,23 @@ def connect(size: int, left: np.ndarray, right: np.ndarray) -> np.ndarray:
     return np.asarray(connected_components(graph, directed=False)[1])
 
 
-def cluster(pairs: ComparedPairs, scores: PairScores) -> np.ndarray:
-    """Return a party's number for each record of the pairs' table."""
+def strongest_forest(
+    pairs: ComparedPairs, scores: PairScores, chosen: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the two records of the fewest and strongest pairs that connect what `chosen` does."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import minimum_spanning_tree
+
+    # The tree minimises its costs, which must be positive.
+    costs = 1 / (1 + scores.log_odds[chosen].astype(float))
+    size = pairs.table.size
+    graph = coo_array((costs, (pairs.left[chosen], pairs.right[chosen])), shape=(size, size))
+    left, right = minimum_spanning_tree(graph).nonzero()
+    return left, right
+
+
+def accept_matches(pairs: ComparedPairs, scores: PairScores) -> np.ndarray:
+    """Mark the matches that are accepted. The records that they connect are the parties."""
     size, is_match = pairs.table.size, scores.is_match
     # Most groups are held together by certain matches and have no conflict, so they form at once.
     is_certain = is_match & (scores.log_odds >= _CERTAIN_LOG_ODDS)
@@ -50,8 +65,9 @@ def cluster(pairs: ComparedPairs, scores: PairScores) -> np.ndarray:
     is_joined = list(
         map(merger.join, left[matches].tolist(), right[matches].tolist(), scores.log_odds[matches])
     )
-    joined = matches[np.array(is_joined, bool)]
-    return np.asarray(connect(2 * size, left[joined], right[joined])[cores])
+    is_accepted = is_certain & (left == right)
+    is_accepted[matches] = is_joined
+    return np.asarray(is_accepted)
 
 
 class _Merger:

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from claimsift.links.parties.blocking import candidate_pairs
-from claimsift.links.parties.clustering import cluster, connect
+from claimsift.links.parties.clustering import accept_matches, connect, strongest_forest
 from claimsift.links.parties.comparison import ComparedPairs, compare_pairs
 from claimsift.links.parties.fitting import fit_to_pairs
 from claimsift.links.parties.matcher import Matcher
@@ -44,10 +44,17 @@ class PartyAssignment:
 
 @dataclass(frozen=True)
 class FileParties:
-    """The party of each record of a file, numbered from 0 in order of first appearance."""
+    """The party of each record of a file, numbered from 0 in order of first appearance.
+
+    `joins` has the matches that hold the parties together, as two arrays of the records' indexes.
+    Equal records need no such match. `doubtful` has the best pair of each two parties that may be
+    one, in the same form.
+    """
 
     parties: np.ndarray
     matcher: Matcher
+    joins: tuple[np.ndarray, np.ndarray]
+    doubtful: tuple[np.ndarray, np.ndarray]
 
 
 def compare_records(matcher: Matcher, left: Records, right: Records) -> PairScores:
@@ -82,11 +89,32 @@ def find_parties(kind: PartyKind, records: Records, matcher: Matcher | None = No
     table = RecordTable(kind, distinct)
     pairs = compare_pairs(table, *candidate_pairs(table))
     matcher = matcher or fit_to_pairs(pairs)
-    groups = cluster(pairs, score_pairs(matcher, pairs))[codes]
+    scores = score_pairs(matcher, pairs)
+    accepted = np.flatnonzero(accept_matches(pairs, scores))
+    groups = connect(table.size, pairs.left[accepted], pairs.right[accepted])
 
+    joins = strongest_forest(pairs, scores, accepted)
+    doubtful = _best_between(scores, groups[pairs.left], groups[pairs.right])
+    first_rows = np.unique(codes, return_index=True)[1]
     is_vague = ~_identify_a_party(matcher, table, codes)
-    groups[is_vague] = table.size + np.flatnonzero(is_vague)
-    return FileParties(np.asarray(pa.array(groups).dictionary_encode().indices), matcher)
+    parties = np.where(is_vague, table.size + np.arange(len(codes)), groups[codes])
+    return FileParties(
+        np.asarray(pa.array(parties).dictionary_encode().indices),
+        matcher,
+        (first_rows[joins[0]], first_rows[joins[1]]),
+        (first_rows[pairs.left[doubtful]], first_rows[pairs.right[doubtful]]),
+    )
+
+
+def _best_between(scores: PairScores, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """Return the index of the best plausible pair between each two different groups.
+
+    `left` and `right` have the numbers of each pair's two groups.
+    """
+    found = np.flatnonzero(scores.is_plausible & (left != right))
+    found = found[np.argsort(-scores.log_odds[found], kind="stable")]
+    ends = np.sort(np.column_stack([left[found], right[found]]), axis=1)
+    return np.asarray(found[np.unique(ends, axis=0, return_index=True)[1]])
 
 
 def _identify_a_party(matcher: Matcher, table: RecordTable, codes: np.ndarray) -> np.ndarray:
@@ -125,15 +153,23 @@ def assign_parties(
         ids[:known_count], return_index=True, return_inverse=True
     )
     pointers = np.concatenate([first_of_party[party_of_known], np.arange(known_count, table.size)])
-    record_parties = ids[_follow_matches(pointers, pairs, scores)]
+    firsts = _follow_matches(pointers, pairs, scores)
 
     new_codes = codes[len(known) :]
     is_first = first_rows[new_codes] == np.arange(len(known), len(codes))
     is_enough = _identify_a_party(matcher, table, codes)[len(known) :]
-    parties = np.where(is_first | is_enough, record_parties[new_codes], new_ids)
-    return PartyAssignment(
-        parties, _doubtful_matches(pairs, scores, record_parties, first_rows, len(known))
+    parties = np.where(is_first | is_enough, ids[firsts[new_codes]], new_ids)
+    # Each new record is offered its best pair with each party that it did not join.
+    is_joined = firsts[pairs.left] == firsts[pairs.right]
+    offered = _best_between(
+        scores, np.where(is_joined, pairs.right, firsts[pairs.left]), pairs.right
     )
+    doubtful = DoubtfulMatches(
+        first_rows[pairs.right[offered]] - len(known),
+        first_rows[pairs.left[offered]],
+        scores.probability[offered],
+    )
+    return PartyAssignment(parties, doubtful)
 
 
 def _follow_matches(pointers: np.ndarray, pairs: ComparedPairs, scores: PairScores) -> np.ndarray:
@@ -177,24 +213,3 @@ def _follow_matches(pointers: np.ndarray, pairs: ComparedPairs, scores: PairScor
     while (pointers[pointers] != pointers).any():
         pointers = pointers[pointers]
     return pointers
-
-
-def _doubtful_matches(
-    pairs: ComparedPairs,
-    scores: PairScores,
-    record_parties: np.ndarray,
-    first_rows: np.ndarray,
-    known_rows: int,
-) -> DoubtfulMatches:
-    """Return each new record's best plausible pair with each party that it did not join."""
-    left, right = pairs.left, pairs.right
-    found = np.flatnonzero(scores.is_plausible & (record_parties[left] != record_parties[right]))
-    found = found[np.lexsort((-scores.log_odds[found], record_parties[left[found]], right[found]))]
-    is_best = np.ones(len(found), bool)
-    is_best[1:] = (right[found][1:] != right[found][:-1]) | (
-        record_parties[left[found]][1:] != record_parties[left[found]][:-1]
-    )
-    found = found[is_best]
-    return DoubtfulMatches(
-        first_rows[right[found]] - known_rows, first_rows[left[found]], scores.probability[found]
-    )

@@ -16,14 +16,14 @@ from claimsift.scoring.model_file.fraud_artifact import OutcomeLabels
 from claimsift.scoring.provenance import Provenance
 from claimsift.scoring.writers.outcome_column import with_blank_column
 from claimsift.scoring.writers.text import write_csv
-from claimsift.scoring.writers.workbook import check_cells, check_rows, write_workbook
+from claimsift.scoring.writers.workbook import Content, check_cells, check_rows, write_workbook
 
 
 def check_worklist_path(path: Path) -> None:
     """Refuse, before any work, a name that does not say which format to write."""
     if path.suffix.lower() not in (".csv", ".xlsx", ".parquet"):
         raise InputError(
-            f"{path}: a worklist cannot be written in this format.",
+            f"{path}: the results cannot be written in this format.",
             "end the name with .csv, .xlsx or .parquet.",
         )
 
@@ -43,7 +43,7 @@ def write_worklist(
     provenance: Provenance | None = None,
     labels: OutcomeLabels | None = None,
     groups: pa.Table | None = None,
-    is_worklist: bool = True,
+    content: Content = "Worklist",
 ) -> None:
     """Write scored claims in the format that the path's suffix names.
 
@@ -58,7 +58,7 @@ def write_worklist(
             gets that column, for investigators to fill in.
         groups: A workbook's second sheet, with a row for each group of claims that share values
             such as a phone number.
-        is_worklist: False for predicted amounts and classes, which have no rank and no referrals.
+        content: What the rows are. Only a worklist has ranks and referrals.
     """
     check_worklist_path(path)
     suffix = path.suffix.lower()
@@ -74,8 +74,8 @@ def write_worklist(
         stream: Iterator[pa.Table] = chain([first], rest)
         if suffix == ".xlsx":
             claims = _collect_for_workbook(stream, name or str(path))
-            claims = claims.sort_by("fraud_rank") if is_worklist else claims
-            write_workbook(claims, scratch, labels, groups, is_worklist)
+            claims = claims.sort_by("fraud_rank") if content == "Worklist" else claims
+            write_workbook(claims, scratch, labels, groups, content)
             return
         if ranked:
             stream = iter([pa.concat_tables(stream).sort_by("fraud_rank")])

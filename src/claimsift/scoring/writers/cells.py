@@ -47,10 +47,10 @@ class SheetColumn:
     centred: bool = False
 
 
-def sheet_columns(claims: pa.Table, outcome: str | None) -> list[SheetColumn]:
+def sheet_columns(claims: pa.Table, outcome: str | None, has_results: bool) -> list[SheetColumn]:
     """Lay out each column of a worklist. `outcome` names the one to fill in, which stays text."""
     names = claims.column_names
-    inputs = names[: input_count(names)]
+    inputs = names[: input_count(names)] if has_results else names
     real = real_values(claims, [name for name in inputs if name != outcome])
     return [
         _input_column(name, claims[name], real.get(name))

@@ -8,7 +8,7 @@ import io
 import math
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import pyarrow as pa
@@ -25,6 +25,9 @@ from claimsift.scoring.writers.cells import (
 )
 from claimsift.scoring.writers.outcome_column import add_drop_down, outcome_column
 from claimsift.scoring.writers.sheet_rows import filled_sheet
+
+# What a sheet holds: scored claims, predicted amounts or classes, or matched parties.
+Content = Literal["Worklist", "Predictions", "Parties"]
 
 # Excel's limits on a sheet's rows (less one for the header), its columns, and a cell's length.
 _MAX_CLAIMS = 1_048_575
@@ -76,19 +79,18 @@ def write_workbook(
     path: Path,
     labels: OutcomeLabels | None,
     groups: pa.Table | None = None,
-    is_worklist: bool = True,
+    content: Content = "Worklist",
 ) -> None:
     """Write the claims with referrals tinted, a drop-down of `labels`, and a sheet of `groups`.
 
     `labels` has the name of the outcome column and its words for fraud and honest. `groups` has a
-    row for each group of claims that share values such as a phone number. `is_worklist` is False
-    for predicted amounts or classes, which have no referrals.
+    row for each group of claims that share values such as a phone number. `content` names the
+    first sheet.
     """
     outcome = outcome_column(claims, labels) if labels else None
-    name, tinted = (
-        ("Worklist", claims["refer"]) if is_worklist else ("Predictions", _untinted(claims))
-    )
-    sheets = {name: (sheet_columns(claims, outcome), tinted)}
+    tinted = claims["refer"] if content == "Worklist" else _untinted(claims)
+    columns = sheet_columns(claims, outcome, has_results=content != "Parties")
+    sheets: dict[str, SheetContent] = {content: (columns, tinted)}
     if groups is not None:
         sheets["Groups"] = group_columns(groups), _untinted(groups)
 
