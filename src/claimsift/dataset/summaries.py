@@ -18,14 +18,16 @@ import numpy as np
 from claimsift.dataset.checks.column_facts import ColumnFacts
 from claimsift.dataset.checks.identifiers import identifier, row_counter
 from claimsift.dataset.checks.parties import CONTACT_WORDS, could_link
+from claimsift.dataset.checks.party_roles import propose_roles
 from claimsift.dataset.checks.sensitive import is_rating_factor, sensitive_column
 from claimsift.dataset.settings import ClaimSettings
 from claimsift.errors import InputError
+from claimsift.links.parties.roles import PartyRole
 from claimsift.reading.cells.details import Details, Summary
 from claimsift.reading.cells.names import loose_name
 from claimsift.reading.cells.table import Hindsight, find_name
-from claimsift.reading.columns.column import Column, Columns, Kind
-from claimsift.reading.columns.kinds import infer_columns
+from claimsift.reading.columns.column import Column, Columns, ColumnType, Kind
+from claimsift.reading.columns.kinds import infer_columns, read_columns
 from claimsift.reading.joins.dates import date_columns
 from claimsift.reading.joins.details import detail_column, known_from
 from claimsift.reading.joins.version_dates import LATER_WORDS, could_date_rows, detail_dates
@@ -38,13 +40,16 @@ from claimsift.scoring.inputs.features import MIN_CLAIMS_PER_LEVEL
 _MAX_CATEGORIES = 12
 # Words for a column that says what part a person or firm has in a claim.
 _ROLE = r"roles?|party|relation(?:ship)?|rolle|rôle|rol|ruolo"
+_MONEY = r"amount|amt|cost|price|paid|total|fee|charge|betrag|montant|import[eo]|bedrag"
 
 
 def plan_details(
     rows: JoinedRows, claim_keys: np.ndarray, claims: DatedClaims, settings: ClaimSettings
 ) -> DetailPlan:
     """Choose the dates and the summaries of a table of details."""
+    aligned = _party_columns(rows, settings)
     varied = list(rows.names) if rows.summarise else varied_columns(rows)
+    varied = [name for name in varied if name not in aligned]
     dating = _dating_columns(rows, claim_keys, claims)
     dates = tuple(map(detail_column, dating))
     days, in_utc = known_from(rows.table, dating, claims)
@@ -54,19 +59,30 @@ def plan_details(
     for column in _summarised_columns(rows, varied, settings):
         summaries += _summaries_of(column, known)
     renamed = tuple((own, new) for own, new in rows.names.items() if own != new)
-    details = Details(_free_name(rows.name, claims.parts[0].names), dates, renamed=renamed)
+    details = Details(_free_name(rows.name, claims.parts[0].names), dates, aligned, renamed)
     # Two categories, such as A+ and A-, can give names that count as one. The first is kept.
     names = {loose_name(summary.column_name(details.name)): summary for summary in summaries[::-1]}
     named = {summary.column_name(details.name): summary for summary in reversed(names.values())}
     hindsight = {
         name: why for name, summary in named.items() if (why := _hindsight(summary, details, rows))
     }
-    return DetailPlan(details, named, hindsight, tuple(varied))
+    return DetailPlan(details, named, hindsight, (*varied, *aligned))
 
 
 def _typed(rows: JoinedRows, name: str, kind: Kind | None = None) -> Column:
     table = replace(rows.table, cells=rows.table.cells.select([name]))
     return infer_columns(table, rows.options, {name: kind} if kind else {}).columns[name]
+
+
+def _party_columns(rows: JoinedRows, settings: ClaimSettings) -> tuple[str, ...]:
+    """Return the columns that describe a party, as named by the user or found by a search."""
+    roles: Sequence[PartyRole] = settings.parties
+    if settings.finds_links and not roles:
+        texts = [ColumnType(own, "text") for own in rows.names]
+        columns = read_columns(rows.table, texts, rows.options).columns
+        roles = propose_roles({rows.names[own]: column for own, column in columns.items()})
+    names = [name for role in roles for name in role.columns]
+    return tuple(own for own, name in rows.names.items() if find_name(name, names))
 
 
 def _dating_columns(rows: JoinedRows, claim_keys: np.ndarray, claims: DatedClaims) -> list[Column]:
@@ -141,9 +157,8 @@ def _hindsight(summary: Summary, details: Details, rows: JoinedRows) -> Hindsigh
     Rows with no date may have been added at any time. Only a list of parties is taken to come with
     the claim, as the claim's own columns do.
     """
-    lists_parties = any(has_word(name, _ROLE) for name in rows.names) and not any(
-        has_word(name, r"amount|amt|cost|price|paid|total") for name in rows.names
-    )
+    has_parties = details.aligned or any(has_word(name, _ROLE) for name in rows.names)
+    lists_parties = has_parties and not any(has_word(name, _MONEY) for name in rows.names)
     if not details.dates and rows.as_of is not False and not lists_parties:
         return "undated"
     if summary.column is None:

@@ -11,6 +11,7 @@ column's kind is how its values are read.
 from typing import Any
 
 from claimsift.reading.columns.column import ColumnType
+from claimsift.reading.joins.posted_rows import tables_of_details
 from claimsift.scoring.model_file.fraud_artifact import BaseArtifact, FraudArtifact
 from claimsift.scoring.rules.declarations import RuleSet
 from claimsift.scoring.rules.rulebook import Rulebook
@@ -106,13 +107,24 @@ def _value_schema(model: BaseArtifact, column: ColumnType) -> dict[str, Any]:
 def request_schema(model: BaseArtifact, limits: Limits, rules: Rulebook | None) -> dict[str, Any]:
     """Return the OpenAPI request body of POST /v1/score."""
     columns = {column.name: _value_schema(model, column) for column in _needed_types(model, rules)}
-    claim = {
+    claim: dict[str, Any] = {
         "title": "Claim",
         "description": "Every column is needed, as null where blank. Other fields are ignored.",
         "type": "object",
         "properties": columns,
         "required": list(columns),
     }
+    for details, joined in tables_of_details(model.types).items():
+        replaced = [column.name for column in joined if column.name in columns]
+        claim["required"] = [name for name in claim["required"] if name not in replaced]
+        rows = {
+            "description": f"The claim's rows. Without this list, it needs {', '.join(replaced)}.",
+            "type": "array",
+            "items": {"type": "object"},
+        }
+        # A column may have its table's name.
+        namesake = columns.get(details.name)
+        columns[details.name] = {"anyOf": [rows, namesake]} if namesake else rows
     schema = {
         "type": "object",
         "properties": {"claims": {"type": "array", "items": claim, "maxItems": limits.claims}},

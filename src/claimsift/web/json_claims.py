@@ -9,6 +9,8 @@ from typing import Any
 
 from claimsift.errors import InputError
 from claimsift.reading.cells.names import loose_name
+from claimsift.reading.joins.posted_rows import tables_of_details, with_rows_summarised
+from claimsift.scoring.model_file.fraud_artifact import BaseArtifact
 from claimsift.web.refusals import TooLarge
 
 _BODY_HINT = 'send {"claims": [{"column": value, …}, …]} as UTF-8. /openapi.json lists the columns.'
@@ -82,8 +84,13 @@ def _check_spellings(keys: Sequence[str], names: Sequence[str], index: int) -> N
             raise InputError(message, _REPEAT_HINT, name, index)
 
 
-def claims_in(body: bytes, names: Sequence[str], max_claims: int) -> list[dict[str, Any]]:
-    """Return the claims of a request. Only the model's columns, in `names`, are checked."""
+def claims_in(
+    body: bytes, model: BaseArtifact, names: Sequence[str], max_claims: int
+) -> list[dict[str, Any]]:
+    """Return the claims of a request. Only the columns in `names`, which are read, are checked.
+
+    A list of rows, such as a claim's invoices, is replaced by the columns that its join gives.
+    """
     request = parse_json(body)
     if not isinstance(request, dict) or not isinstance(claims := request.get("claims"), list):
         raise InputError('The body needs one list named "claims".', _BODY_HINT)
@@ -94,6 +101,7 @@ def claims_in(body: bytes, names: Sequence[str], max_claims: int) -> list[dict[s
             f"The request has {len(claims):,} claims, and the limit is {max_claims:,}.",
             "split it, or start the server with a higher --max-claims.",
         )
+    names = [*names, *(details.name for details in tables_of_details(model.types))]
     needed = {loose_name(name): name for name in names}
     checked_key_sets: set[tuple[str, ...]] = set()
     for index, claim in enumerate(claims):
@@ -106,4 +114,4 @@ def claims_in(body: bytes, names: Sequence[str], max_claims: int) -> list[dict[s
             if (problem := _find_problem(value)) and (name := needed.get(loose_name(key))):
                 complaint, hint = problem
                 raise InputError(f'Claim {index}: "{name}" {complaint}.', hint, name, index)
-    return claims
+    return with_rows_summarised(claims, model.types, model.roles.time, names)

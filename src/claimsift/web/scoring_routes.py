@@ -13,6 +13,7 @@ import anyio
 from fastapi import FastAPI, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST
 
+from claimsift.scoring.model_file.fraud_artifact import BaseArtifact
 from claimsift.scoring.model_file.prediction_artifact import PredictionArtifact
 from claimsift.scoring.model_file.storage import any_model_from_files
 from claimsift.scoring.pipeline.answers import score_records
@@ -54,6 +55,7 @@ class Served:
     of that route and of GET /v1/model.
     """
 
+    model: BaseArtifact
     checksum: str
     names: list[str]
     answer: Callable[[list[dict[str, Any]]], list[dict[str, Any]]]
@@ -86,6 +88,7 @@ class FixedModel:
         names = [column.name for column in model.needed_types]
         if isinstance(model, PredictionArtifact):
             self.last = Served(
+                model,
                 service.checksum,
                 names,
                 partial(score_records, model),
@@ -96,6 +99,7 @@ class FixedModel:
             return
         rules = rulebook_for_model(model, service.rules)
         self.last = Served(
+            model,
             service.checksum,
             rules.names_with(model.needed_types) if rules else names,
             partial(score_records, model, rules=rules),
@@ -128,7 +132,7 @@ def add_scoring_routes(
     small, large = anyio.CapacityLimiter(1), anyio.CapacityLimiter(1)
 
     def score_body(served: Served, body: bytes) -> Response:
-        claims = served.answer(claims_in(body, served.names, limits.claims))
+        claims = served.answer(claims_in(body, served.model, served.names, limits.claims))
         metrics.count_claims(claims)
         return json_answer(served.checksum, claims=claims)
 

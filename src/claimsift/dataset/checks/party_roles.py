@@ -15,6 +15,7 @@ from claimsift.dataset.checks.parties import (
     sample_values,
 )
 from claimsift.links.parties.roles import PartyFields, PartyKind, PartyRole
+from claimsift.links.values.cells import split_cells
 from claimsift.links.values.phones import PHONE_WORDS
 from claimsift.reading.cells.arrays import matches_pattern
 from claimsift.reading.columns.column import Column, Columns
@@ -58,7 +59,8 @@ def _holds_names(column: Column) -> bool:
     """Return whether a column has many values, most of which are names of several words."""
     if len(column.levels) < _MIN_NAMES:
         return False
-    sample = sample_values(column)
+    # A cell may list several parties.
+    _, sample = split_cells(sample_values(column))
     is_sentence = matches_pattern(sample, r"(\S+ ){6}")
     return bool((matches_pattern(sample, _WRITTEN_NAME) & ~is_sentence).mean() > 0.5)
 

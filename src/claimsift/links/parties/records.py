@@ -17,6 +17,7 @@ import pyarrow.compute as pc
 from claimsift.links.column_values import distinct_texts
 from claimsift.links.parties.addresses import normalise_address
 from claimsift.links.parties.birth_dates import normalise_birth_date
+from claimsift.links.parties.listed_parties import one_row_for_each_party
 from claimsift.links.parties.names import normalise_business, normalise_person
 from claimsift.links.parties.roles import PartyKind, PartyRole
 from claimsift.links.values.folding import fold_text, fold_texts
@@ -77,19 +78,21 @@ class RoleMentions:
 def read_mentions(role: PartyRole, columns: Columns) -> RoleMentions:
     """Return the mentions of a role in typed claims. A claim whose cells are all blank has none.
 
-    A column that the claims lack is read as blank.
+    A claim whose name is an array, as a joined table of parties gives it, has a mention for each
+    element. A column that the claims lack is read as blank.
     """
     size = len(next(iter(columns.values())).values) if columns else 0
+    given = {name: _texts_of(columns[name]) for name in role.columns if name in columns}
+    rows, texts = one_row_for_each_party(role, given, size)
     cells = {
-        field: join_cells(field, [_texts_of(columns[name]) for name in present])
+        field: join_cells(field, [texts[name] for name in present])
         for field, names in role.fields.given.items()
-        if (present := [name for name in names if name in columns])
+        if (present := [name for name in names if name in texts])
     }
-    records = make_records(role.kind, cells, size)
-    rows = np.flatnonzero(lengths(records) >= len(RECORD_FIELDS))
-    return RoleMentions(
-        rows, records.take(rows), {field: texts.take(rows) for field, texts in cells.items()}
-    )
+    records = make_records(role.kind, cells, len(rows))
+    filled = np.flatnonzero(lengths(records) >= len(RECORD_FIELDS))
+    written = {field: column.take(filled) for field, column in cells.items()}
+    return RoleMentions(rows[filled], records.take(filled), written)
 
 
 def record_of(kind: PartyKind, **fields: str) -> str:

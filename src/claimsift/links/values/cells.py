@@ -56,6 +56,18 @@ def _unquoted(element: str) -> str:
     return str(text).encode(errors="replace").decode()
 
 
+def array_elements(text: str) -> list[str | None] | None:
+    """Return the elements of an array, with None for a null. Return None for any other text.
+
+    >>> array_elements('["Smith, Ann", null, 7]'), array_elements("Ann Smith")
+    (['Smith, Ann', None, '7'], None)
+    """
+    bare = _BOUNDS.sub("", text.strip())
+    if bare.endswith(("]", "}")) and _ARRAY.fullmatch(bare) and not _REMARK.fullmatch(bare):
+        return [None if item in _NULLS else _unquoted(item) for item in _ELEMENT.findall(bare)]
+    return None
+
+
 def split_cell(cell: str) -> list[str]:
     """Return the values of one cell, as they were written.
 
@@ -74,9 +86,8 @@ def _split_at_separators(cell: str) -> list[str]:
     """Split a cell into values. An array's elements are never the lines of one address."""
     texts = [""]
     for part in _ARRAY_OR_TEXT.findall(cell):
-        bare = _BOUNDS.sub("", part.strip())
-        if bare.endswith(("]", "}")) and _ARRAY.fullmatch(bare) and not _REMARK.fullmatch(bare):
-            texts += [_unquoted(item) for item in _ELEMENT.findall(bare) if item not in _NULLS]
+        if (elements := array_elements(part)) is not None:
+            texts += [element for element in elements if element is not None]
             texts.append("")
         else:
             texts[-1] += SEPARATOR + part

@@ -50,7 +50,7 @@ from claimsift.wording import Text, setting
 # Words in the name of a key that identifies a claim, in several languages.
 _CLAIM_KEY = r"claim.*|case|schaden.*|sinistr.*|siniestro"
 # If fewer keys than this have several rows, the repeats are slips in a table of single rows.
-_MIN_REPEATED_SHARE = 0.02
+_SLIP_SHARE = 0.02
 # Notices that the order of day and month was assumed, as the column itself did not show it.
 _GUESSED = ("stored-convention", "convention-from-file")
 
@@ -201,7 +201,9 @@ class JoinDates:
         if rows.summarise is not None:
             return rows.summarise
         sizes = np.bincount(rows.keys + 1)[1:]
-        is_repeated = (sizes > 1).sum() > _MIN_REPEATED_SHARE * np.count_nonzero(sizes)
+        # Even a rare second party of a claim is no slip.
+        slips = 0 if self._is_by_claim(rows) and _has_any(rows, self.links) else _SLIP_SHARE
+        is_repeated = (sizes > 1).sum() > slips * np.count_nonzero(sizes)
         return bool(is_repeated) and not _has_any(rows, self.outcomes)
 
     def _has_details(self, rows: JoinedRows, claim_keys: np.ndarray, claims: DatedClaims) -> bool:

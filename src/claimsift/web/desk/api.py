@@ -88,7 +88,7 @@ async def store_claims(
 
     def score_and_store() -> Response:
         current = site.model.refreshed()
-        claims = claims_in(body, current.names, limits.claims)
+        claims = claims_in(body, current.model, current.names, limits.claims)
         answers = post_claims(site.store, claims, caller.actor, restore=restore == "true")
         site.metrics.count_claims(answers)
         if not caller.may_read:

@@ -47,6 +47,7 @@ class StoredModel:
         model = desk.model
         rules = desk.rules
         return Served(
+            model,
             desk.sha256,
             [
                 name
