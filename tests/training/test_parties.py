@@ -185,7 +185,7 @@ def test_auto_finds_the_parties_and_does_not_link_by_their_names(book):
         for role in PARTIES
     }
     exact = {name for link in linking.links for name in link.columns}
-    assert "phone" in exact and not any(name.endswith("_name") for name in exact)
+    assert exact == {"policyholder", "phone", "address", "witness_address"}
 
 
 def test_a_search_sets_the_details_aside_and_makes_no_links(book):

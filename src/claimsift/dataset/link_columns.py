@@ -225,8 +225,10 @@ def choose_links(
         if both := sorted(set(names) & set(texts)):
             uses = setting(given) + " and " + setting("text")
             raise InputError(f'"{both[0]}" is given to both ' + uses + ".", "choose one.", both[0])
-    # Namesakes share a name, so a party's name is no link by itself. Its phone or address may be.
-    taken = [*linked, *texts, *claim_key, *(name for role in roles for name in role.fields.name)]
+    taken = [*linked, *texts, *claim_key]
+    # Strangers share these details, so they are no links by themselves, as a phone may be.
+    for fields in (role.fields for role in roles):
+        taken += [*fields.name, *fields.birth_date, *fields.town, *fields.postcode]
     used_names = {loose_name(name) for name in _link_names([], roles)}
     unused = [
         name
