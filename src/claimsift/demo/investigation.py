@@ -16,7 +16,7 @@ from claimsift.desk.views import claim_view
 _CASES_COMPARED = 12
 _NOTES = (
     "These claims come from different policyholders, but share contact and bank details.",
-    "Asked the bank who holds the account. Payments on the open claims should wait for its answer.",
+    "Asked the bank who holds the account. Further payments to it should wait for the answer.",
 )
 
 
@@ -43,10 +43,11 @@ def _claim_of_a_ring(store: Store) -> str:
 
 def add_investigation(store: Store, owner: str) -> None:
     """Start an investigation of a ring, and leave the ring's latest claim for review."""
-    first = _claim_of_a_ring(store)
+    found = claim_view(store, _claim_of_a_ring(store))
+    # The demo's ids are in order of time.
+    first, *later = sorted([found.claim.id, *(claim.id for claim in found.links.nearest)])
     number = actions.start(store, first, owner, f"Ring of claim {first}", with_ring=False)
-    ring = sorted(claim.id for claim in claim_view(store, first).links.nearest if claim.stored)
-    for claim_id in ring[:-1]:
+    for claim_id in later[:-1]:
         actions.add_claim(store, number, owner, claim_id)
     view = investigation_view(store, number, owner)
     for party in view.parties:

@@ -8,7 +8,7 @@ The types `Sender`, `Reader` and `Decider` admit only callers who may post claim
 record outcomes. A caller who may not read is never shown stored data, even in an error.
 """
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from anyio.to_thread import run_sync
 from fastapi import APIRouter, Path, Query, Request, Response
@@ -23,9 +23,9 @@ from claimsift.errors import InputError
 from claimsift.web.bodies import SMALL_BODY, whole_body
 from claimsift.web.desk import documents
 from claimsift.web.desk.callers import Caller, Decider, OverseeingReader, Reader, Sender
-from claimsift.web.desk.forms import parse_whole_number
+from claimsift.web.desk.documents import documented_responses
+from claimsift.web.desk.forms import parse_flag, parse_whole_number
 from claimsift.web.desk.site import CurrentSite, Site
-from claimsift.web.documents import ErrorAnswer
 from claimsift.web.gate import JSON
 from claimsift.web.json_claims import claims_in, parse_json
 from claimsift.web.scoring_routes import json_answer
@@ -35,27 +35,8 @@ router = APIRouter()
 
 _DEFAULT_PAGE_SIZE = 100
 _MAX_PAGE_SIZE = 1_000
-_REFUSALS = {
-    401: "There is neither a token nor a person's sign-in.",
-    403: "From another site's page, or not for this token's scopes or this person's role.",
-    404: "There is no such claim.",
-    413: "Too many claims or bytes.",
-    422: "A bad claim, body or parameter. Nothing was stored.",
-    503: "The database does not answer. Send the same request again later.",
-}
 
 ClaimId = Annotated[str, Path(description="The value of the model's id column, percent-encoded.")]
-
-
-def _documented_responses(
-    model: Any, description: str, *statuses: int
-) -> dict[int | str, dict[str, Any]]:
-    """Return a route's responses for OpenAPI: success, the usual errors, and these `statuses`."""
-    refusals = {
-        status: {"model": ErrorAnswer, "description": _REFUSALS[status]}
-        for status in sorted({401, 403, 422, 503, *statuses})
-    }
-    return {200: {"model": model, "description": description}, **refusals}  # type: ignore[dict-item]
 
 
 def _claim_record(site: Site, claim_id: str, caller: Caller) -> Response:
@@ -68,7 +49,7 @@ def _claim_record(site: Site, claim_id: str, caller: Caller) -> Response:
 
 @router.post(
     "/v1/claims",
-    responses=_documented_responses(documents.PostedClaims, "A result for each claim.", 413),
+    responses=documented_responses(documents.PostedClaims, "A result for each claim.", 413),
 )
 async def store_claims(
     request: Request,
@@ -81,15 +62,14 @@ async def store_claims(
     The same id again makes no second claim, so a request can safely be repeated. A claim that
     repeats an earlier version keeps its later one, unless `restore` is true.
     """
-    if restore not in ("true", "false"):
-        raise InputError("restore must be true or false.", "leave it out for false.", "restore")
+    restores = parse_flag(restore, "restore")
     limits = site.service.limits
     body = await whole_body(request, limits.body_bytes, "--max-body")
 
     def score_and_store() -> Response:
         current = site.model.refreshed()
         claims = claims_in(body, current.model, current.names, limits.claims)
-        answers = post_claims(site.store, claims, caller.actor, restore=restore == "true")
+        answers = post_claims(site.store, claims, caller.actor, restore=restores)
         site.metrics.count_claims(answers)
         if not caller.may_read:
             answers = [
@@ -104,7 +84,7 @@ async def store_claims(
 
 @router.get(
     "/v1/claims/{id:path}",
-    responses=_documented_responses(documents.ClaimRecord, "The claim.", 404),
+    responses=documented_responses(documents.ClaimRecord, "The claim.", 404),
 )
 def read_claim(site: CurrentSite, caller: Reader, id: ClaimId) -> Response:
     """A claim's score, reasons, status, outcome and events."""
@@ -113,7 +93,7 @@ def read_claim(site: CurrentSite, caller: Reader, id: ClaimId) -> Response:
 
 @router.put(
     "/v1/claims/{id:path}/outcome",
-    responses=_documented_responses(
+    responses=documented_responses(
         documents.ClaimRecord | documents.OutcomeReceipt,
         "The claim with its outcome, or a receipt for a token without the scope read.",
         404,
@@ -146,7 +126,7 @@ async def record_outcome(
     return await run_sync(store_outcome)
 
 
-@router.get("/v1/cases", responses=_documented_responses(documents.OpenCases, "A page of cases."))
+@router.get("/v1/cases", responses=documented_responses(documents.OpenCases, "A page of cases."))
 def open_cases(
     site: CurrentSite,
     caller: Reader,
@@ -167,7 +147,7 @@ def open_cases(
     )
 
 
-@router.get("/v1/results", responses=_documented_responses(documents.Results, "Each model's."))
+@router.get("/v1/results", responses=documented_responses(documents.Results, "Each model's."))
 def model_results(site: CurrentSite, caller: OverseeingReader) -> Response:
     """Each model's counted results, estimates and verdict, as on the Team page."""
     models = performances(site.store).items

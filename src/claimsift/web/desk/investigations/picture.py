@@ -11,8 +11,8 @@ from statistics import mean
 from claimsift.desk.investigations.views import InvestigationView
 
 _ROW_HEIGHT = 40
-_BOX_WIDTH = 190
-_GAP = 95
+_BOX_WIDTH = 206
+_GAP = 76
 _LONGEST_LABEL = 27
 _SORTING_PASSES = 4
 
