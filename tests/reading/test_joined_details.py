@@ -241,3 +241,21 @@ def test_the_commands_and_the_desk_agree_with_python(cli, tmp_path, monkeypatch)
     inspected = cli("inspect", "desk.db", *join[1:], "--json").json["columns"]
     assert {name for name in inspected if name.startswith(("invoices", "today"))} == USED
     assert "training joined" in cli("score", model, "claims.csv", "--out", "none.csv").err
+
+
+def test_two_tables_and_two_models_keep_their_own_summaries(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    claims, invoices = invoiced_claims()
+    payments = invoices[::2].rename(columns={"invoice_date": "paid_on", "garage": "payee"})
+    for name, frame in {"claims": claims, "bills": invoices, "payments": payments}.items():
+        frame.drop(columns="work" if frame is payments else []).to_csv(f"{name}.csv", index=False)
+    joins = ["claim_id=bills.csv", "claim_id=payments.csv"]
+    model = claimsift.train("claims.csv", "fraud", join=joins, id="claim_id", model="logistic")
+    assert {"bills total amount", "payments total amount"} <= {item.name for item in model.inputs}
+    in_order, swapped = (model.score("claims.csv", join=given) for given in (joins, joins[::-1]))
+    assert in_order["fraud_score"].equals(swapped["fraud_score"])
+    model.save("second.claimsift")
+    invoiced_model().save("first.claimsift")
+    flags = [f"--join={join}" for join in joins]
+    compared = cli("compare", "first.claimsift", "second.claimsift", "claims.csv", *flags)
+    assert compared.status == 0, compared.err

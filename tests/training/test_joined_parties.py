@@ -124,3 +124,24 @@ def test_arrays_of_different_lengths_are_refused_unless_one_party_has_several_ph
     assert not len(mentions(name="[]", phone=phones).rows)
     with pytest.raises(InputError, match='2 names for "witness", but an array of 3 in "phone"'):
         mentions(name='["Ann Lee", "Bo Chan"]', phone=phones)
+
+
+def test_match_and_the_desk_read_each_row_as_a_party(cli, model, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    NEW.to_csv("claims.csv", index=False)
+    PEOPLE.to_csv("people.csv", index=False)
+    fields = ", ".join(f'{field} = "{name}"' for field, name in FIELDS.items())
+    (tmp_path / "c.toml").write_text(f'[[parties]]\nname = "party"\nfields = {{ {fields} }}\n')
+    claims = ("claims.csv", "--join", "claim_id=people.csv")
+    assert cli("match", *claims, "--config", "c.toml", "--out", "matched.csv").status == 0
+    first, second, third = (
+        set(ids.split("; ")) for ids in pd.read_csv("matched.csv")["party_id"].dropna()
+    )
+    assert len(first & second) == 1 and len(first | second | third) == 5
+
+    model.save("model.claimsift")
+    loaded = cli("desk", "load", *claims, "--store", "desk.db", "--model", "model.claimsift")
+    assert loaded.status == 0, loaded.err
+    assert cli("score", "model.claimsift", "desk.db", "--out", "stored.csv").status == 0
+    expected = model.score(NEW, join=joined(PEOPLE))["fraud_score"].tolist()
+    assert pd.read_csv("stored.csv")["fraud_score"].tolist() == pytest.approx(expected)

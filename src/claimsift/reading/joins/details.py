@@ -4,6 +4,7 @@
 names among the claims. A summary is a count, total or largest value of a claim's rows.
 """
 
+from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import asdict, fields
 
@@ -30,21 +31,25 @@ def detail_column(column: Column) -> DetailColumn:
 def trained_plan(rows: JoinedRows, types: Sequence[ColumnType]) -> DetailPlan | None:
     """Return the plan that a model's `types` record for this table, or None if they have none.
 
-    The table is recognised by its columns, since its file may have a new name each day.
+    The table is recognised by its columns, since its file may have a new name each day. If `types`
+    are those of two models, the plan has the summaries of both, and the first one's dates.
     """
     names = list(rows.names.values())
     origins = [column.origin for column in types if find_name(column.name, names)]
-    found = [origin.details for origin in origins if origin and not origin.summary]
-    details = max(found, key=found.count, default=None)
-    return stored_plan(details, types) if details else None
+    shared = Counter(origin.details for origin in origins if origin and not origin.summary)
+    # Another of the model's tables may share a few names with this one.
+    most = max(shared.values(), default=0)
+    matches = [details for details, count in shared.items() if details and 2 * count > most]
+    columns = [column for column in types if column.origin and column.origin.details in matches]
+    return stored_plan(matches[0], columns) if matches else None
 
 
-def stored_plan(details: Details, types: Sequence[ColumnType]) -> DetailPlan:
-    """Return the plan for one of the tables of details that a model's `types` record."""
+def stored_plan(details: Details, columns: Sequence[ColumnType]) -> DetailPlan:
+    """Return the plan for a table of details, given the model's columns that came from it."""
     summaries = {
         column.name: column.origin.summary
-        for column in types
-        if column.origin and column.origin.summary and column.origin.details == details
+        for column in columns
+        if column.origin and column.origin.summary
     }
     return DetailPlan(details, summaries)
 
