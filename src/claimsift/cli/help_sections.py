@@ -13,7 +13,7 @@ COMMANDS = {
     "Study methods": ("select", "study", "simulate"),
     "For actuaries": ("deter", "capital"),
 }
-# A help page with no more lines of flags and arguments than this has no sections.
+# A command with at most this many flags and arguments lists all its flags under one heading.
 _FEW_FLAGS = 12
 
 

@@ -37,6 +37,7 @@ from claimsift.reading.sources.join_details import DetailPlan, KnownRows, varied
 from claimsift.reading.sources.join_versions import DatedClaims, JoinedRows
 from claimsift.scoring.inputs.features import MIN_CLAIMS_PER_LEVEL
 
+# Rows are counted by category only for this many of a column's commonest categories.
 _MAX_CATEGORIES = 12
 # Words for a column that says what part a person or firm has in a claim.
 _ROLE = r"roles?|party|relation(?:ship)?|rolle|rôle|rol|ruolo"

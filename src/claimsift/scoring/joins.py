@@ -18,9 +18,10 @@ from claimsift.scoring.model_file.fraud_artifact import BaseArtifact
 
 
 def joined_as_trained(source: Source, *models: BaseArtifact) -> Source:
-    """Return the source, set to match keys and to date joined rows as the models' training did.
+    """Return the source, set up to match keys and pick dated rows as the models' training did.
 
-    All `models` supply column types, and the first supplies the columns by which rows are dated.
+    All `models` supply column types. The first also says which columns date a claim. A source
+    without joins is returned unchanged.
     """
     if not isinstance(source, Joined):
         return source

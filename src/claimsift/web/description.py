@@ -62,7 +62,7 @@ def describe_columns(model: BaseArtifact, rules: Rulebook | None) -> dict[str, A
 
 
 def describe_rules(rules: RuleSet) -> dict[str, Any]:
-    """Return the rules' names and actions. Conditions would tell how to avoid a referral."""
+    """Return the rules' names and actions, but not their conditions, which could be gamed."""
     named = [{"name": rule.name, "action": rule.action} for rule in rules.rules]
     return {"file": rules.name, "sha256": rules.checksum, "rules": named}
 

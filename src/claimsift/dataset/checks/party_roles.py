@@ -51,7 +51,7 @@ _BUSINESS_WORDS = (
 )
 # A name has a word of three letters or more, and then another word. A code such as G001 has not.
 _WRITTEN_NAME = r"\pL{3}.*[ ,]\pL|\pL[ .,]+\pL{3}"
-# A column of fewer values is an ordinary category.
+# A column with fewer distinct values than this is an ordinary category, and holds no names.
 _MIN_NAMES = 30
 
 
@@ -87,7 +87,7 @@ def could_describe_party(name: str) -> bool:
 
 
 def _customer(owners: Iterable[str]) -> str | None:
-    """Return the owner whose name most surely means the customer, or None."""
+    """Return the owner, such as "policyholder", that most surely is the customer, or None."""
     named = (owner for words in POLICYHOLDER_WORDS for owner in owners if has_word(owner, words))
     return next(named, None)
 
