@@ -6,7 +6,9 @@ Each file has the columns of FIELDS that its source has, and the true `person`.
 from datetime import date, timedelta
 from random import Random
 
+import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from benchmarks.tables import public_file
 from claimsift.demo import spellings
@@ -90,9 +92,9 @@ def made_up_people(rows: int, common_share: float = 0, seed: int = 0) -> pd.Data
     return pd.DataFrame(made[:rows], columns=[*FIELDS, "person"]).sample(frac=1, random_state=seed)
 
 
-def pairwise_scores(truth: pd.Series, found: pd.Series) -> tuple[float, float, float]:
+def pairwise_scores(truth: ArrayLike, found: ArrayLike) -> tuple[float, float, float]:
     """Return the precision, recall and F1 over all the pairs of rows that are one person."""
-    rows = pd.DataFrame({"truth": truth.to_numpy(), "found": found.to_numpy()})
+    rows = pd.DataFrame({"truth": np.asarray(truth), "found": np.asarray(found)})
 
     def pairs(*columns: str) -> int:
         sizes = rows.groupby(list(columns)).size()

@@ -9,6 +9,5 @@ ROOT = Path(__file__).parents[1]
 
 
 @pytest.mark.parametrize("name", sorted(file.stem for file in (ROOT / "benchmarks").glob("*.py")))
-def test_the_benchmark_imports(name, monkeypatch):
-    monkeypatch.syspath_prepend(ROOT)
+def test_the_benchmark_imports(name):
     importlib.import_module(f"benchmarks.{name}")

@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from claimsift.dataset.settings import ClaimSettings
 from claimsift.errors import InputError
 from claimsift.findings import Finding
-from claimsift.links.parties.explanation import explain_matches
+from claimsift.links.parties.explanation import MatchExplanation, explain_matches
 from claimsift.links.parties.matching import FileParties, find_parties
 from claimsift.links.parties.records import RoleMentions, read_mentions
 from claimsift.links.parties.roles import PartyKind, PartyRole
@@ -141,9 +141,18 @@ class MatchedFile:
             | {
                 "probability": string_array(f"{pair.probability:.3f}" for pair in explained),
                 "evidence": string_array(pair.summary() for pair in explained),
-                "objections": string_array(" ".join(pair.objections) for pair in explained),
+                "objections": string_array(_objections(pair, result) for pair in explained),
             }
         )
+
+
+def _objections(pair: MatchExplanation, result: str) -> str:
+    """Say why a doubtful pair was not joined."""
+    if result == "matched" or pair.objections:
+        return " ".join(pair.objections)
+    if pair.is_match:
+        return "Other rows of the two parties conflict, or this match is too weak to join them."
+    return "The evidence is too weak."
 
 
 def match_file(source: Source, settings: ClaimSettings) -> MatchedFile:

@@ -19,7 +19,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from claimsift.config import Config, Flag, Section, TextListSetting, TextSetting, as_list, lazy_type
 from claimsift.errors import InputError
-from claimsift.reading.cells.names import category_key
+from claimsift.reading.cells.names import category_key, loose_name
 from claimsift.reading.sources.settings import SourceSettings
 from claimsift.wording import setting
 
@@ -259,6 +259,16 @@ class ClaimSettings(OutcomeSettings):
     ] = ()
     derived: tuple[Derived, ...] = ()
     filters: tuple[RowFilter, ...] = ()
+
+    @model_validator(mode="after")
+    def _refuse_two_roles_of_one_name(self) -> Self:
+        names = [loose_name(role.name) for role in self.parties]
+        for role, name in zip(self.parties, names, strict=True):
+            if names.count(name) > 1:
+                raise InputError(
+                    f'Two parties are called "{role.name}".', "give each role a name of its own."
+                )
+        return self
 
     @property
     def finds_links(self) -> bool:

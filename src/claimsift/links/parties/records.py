@@ -48,7 +48,8 @@ Records: TypeAlias = pa.Array | Sequence[str]
 
 # A phone is compared by its last digits, which do not depend on how its country was written.
 _PHONE_DIGITS = 9
-_NOT_LETTER_OR_DIGIT = r"[^\pL\pM\pN]+"
+# ASCII's spaces and punctuation. A pattern for all scripts would take a millisecond to compile.
+_PUNCTUATION = r"[\x00-/:-@\[-`{-\x7f]+"
 _NAME_NORMALISERS = {"person": normalise_person, "business": normalise_business}
 # The fields in which several columns or values are alternatives, and not parts of one value.
 _LISTED_FIELDS = {
@@ -153,7 +154,7 @@ def _normalise(kind: PartyKind, field: str, texts: pa.Array) -> dict[str, pa.Arr
     if field in _LISTED_FIELDS:
         return {field: _listed_values(field, texts)}
     folded = fold_texts(texts)
-    compact = remove_pattern(folded, _NOT_LETTER_OR_DIGIT)
+    compact = remove_pattern(folded, _PUNCTUATION)
     is_blank = are_blank(folded) | are_placeholder_keys(compact)
     if field == "name":
         is_blank = is_blank | lack_shape(folded, "any")
