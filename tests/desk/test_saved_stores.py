@@ -22,6 +22,8 @@ from claimsift.desk.capacity import set_capacity
 from claimsift.desk.erasing.erasure import Claimant, erase
 from claimsift.desk.figures import workload
 from claimsift.desk.intake import post_claims
+from claimsift.desk.investigations import actions, attachments
+from claimsift.desk.investigations.views import investigation_page, investigation_view
 from claimsift.desk.log import log_page
 from claimsift.desk.queue import case_page
 from claimsift.desk.search import search
@@ -69,6 +71,10 @@ def contents(store):
         "people": list_people(store),
         "workload": workload(store),
         "found": [[c.id for c in search(store, text).items] for text in ("photos", first["phone"])],
+        "investigations": [
+            investigation_view(store, summary.number, "manager")
+            for summary, _ in investigation_page(store, "open", offset=0, limit=10).items
+        ],
         "next": post_claims(store, [first | {"claim_id": "next", "claim_date": "2026-05-30"}], "x"),
     }
 
@@ -129,6 +135,10 @@ def fill(store, scratch):
     claim = cases.take_best(store, "investigator")
     cases.set_follow_up(store, claim.id, "investigator", date(2026, 6, 8), None)
     cases.hand_over(store, claim.id, "investigator", "manager", None, "Waiting for photos.")
+    number = actions.start(store, claims[0]["claim_id"], "investigator")
+    actions.add_claim(store, number, "investigator", claims[-1]["claim_id"], "The same garage.")
+    actions.dismiss_claim(store, number, "investigator", claim.id)
+    attachments.attach(store, number, "investigator", "bill.pdf", b"%PDF", claims[0]["claim_id"])
     erase(store, Claimant([claims[-1]["claim_id"]]), "manager")
 
 

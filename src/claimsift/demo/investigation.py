@@ -7,13 +7,15 @@ group of claims that share values such as phones or accounts.
 import csv
 import io
 
+import sqlalchemy as sa
+
 from claimsift.desk.investigations import actions, attachments
 from claimsift.desk.investigations.views import InvestigationView, investigation_view
-from claimsift.desk.queue import case_page
 from claimsift.desk.storage.store import Store
 from claimsift.desk.views import claim_view
+from claimsift.store_schema import claims
 
-_CASES_COMPARED = 12
+_FRAUDS_COMPARED = 25
 _NOTES = (
     "These claims come from different policyholders, but share contact and bank details.",
     "Asked the bank who holds the account. Further payments to it should wait for the answer.",
@@ -29,16 +31,17 @@ def _amounts(view: InvestigationView) -> bytes:
 
 
 def _claim_of_a_ring(store: Store) -> str:
-    """Return the id of the recent case that is linked to the most confirmed frauds."""
-    recent = [
-        *case_page(store, "open", limit=_CASES_COMPARED).items,
-        *case_page(store, "closed", limit=_CASES_COMPARED).items,
-    ]
+    """Return the id of the recent fraud that is linked to the most other frauds."""
+    frauds = sa.select(claims.c.id).where(claims.c.outcome == "fraud")
+    with store.reading() as connection:
+        recent = connection.scalars(
+            frauds.order_by(claims.c.number.desc()).limit(_FRAUDS_COMPARED)
+        ).all()
 
     def linked_frauds(claim_id: str) -> int:
         return sum(claim.outcome == "fraud" for claim in claim_view(store, claim_id).links.nearest)
 
-    return max((claim.id for claim in recent), key=linked_frauds)
+    return max(recent, key=linked_frauds)
 
 
 def add_investigation(store: Store, owner: str) -> None:
