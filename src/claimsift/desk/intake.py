@@ -21,6 +21,7 @@ from claimsift.desk.claim_ids import claim_numbers
 from claimsift.desk.errors import StoreUnavailable
 from claimsift.desk.installation import Installation, install, planned_model
 from claimsift.desk.ledger.change import Change
+from claimsift.desk.linking.party_records import next_record_number
 from claimsift.desk.loading import staging
 from claimsift.desk.loading.arrivals import Arrivals, from_json, from_table, read_file
 from claimsift.desk.loading.fields import fields_as_json
@@ -83,14 +84,13 @@ def _store(
     connection, since = change.connection, events_since(change, prepared)
     if reserved is None:
         staging.discard_abandoned(store, connection)
-        first_number = staging.next_number(connection)
-        if prepared.new.ids:
-            for rows in bulk_rows(prepared, first_number):
-                rows.insert(connection, rows.values)
+        first = staging.next_number(connection), next_record_number(connection)
+        for rows in bulk_rows(prepared, *first):
+            rows.insert(connection, rows.values)
     else:
         staging.end_reservation(connection, reserved)
-        first_number = reserved.first_number
-    published = publish(store, change, prepared, first_number, since)
+        first = reserved.first_number, reserved.first_record
+    published = publish(store, change, prepared, *first, since)
     if prepared.delivery.file is not None:
         change.log("loaded", file=prepared.delivery.file, **_counts(prepared, published))
     return prepared, published
@@ -102,8 +102,10 @@ def _store_prepared(store: Store, prepared: PreparedLoad) -> Result:
     if len(prepared.new.ids) < _MANY_CLAIMS:
         with store.writing() as connection:
             return _store(store, Change(connection, store.now(), actor), prepared)
-    with staging.reserving(store, len(prepared.new.ids)) as reserved:
-        staging.stage(store, reserved, bulk_rows(prepared, reserved.first_number))
+    records = prepared.parties.record_count if prepared.parties else 0
+    with staging.reserving(store, len(prepared.new.ids), records) as reserved:
+        all_rows = bulk_rows(prepared, reserved.first_number, reserved.first_record)
+        staging.stage(store, reserved, all_rows)
         with store.writing() as connection:
             result = _store(store, Change(connection, store.now(), actor), prepared, reserved)
     # The claims are stored, and PostgreSQL counts them by itself in time if this fails.

@@ -64,10 +64,9 @@ class Terms:
 
 def identifying_names(model: FraudArtifact, names: Sequence[str]) -> list[str]:
     """Return the columns that may name a person or a thing, unlike a number or a region."""
-    links = model.linking.links if model.linking else ()
     facts = model.facts
     named = {
-        *(name for link in links for name in link.columns),
+        *(model.linking.linked_columns if model.linking else ()),
         *model.roles.ids,
         *facts.id_columns,
     }

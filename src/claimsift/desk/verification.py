@@ -1,7 +1,7 @@
 """Recompute the derived tables from the ledger's facts, to find or to repair any difference.
 
 The facts are the log, the versions of claims and their scores. The claims' states, their cases, the
-link index and the investigations are derived from those.
+link index, the parties and the investigations are derived from those.
 
 A case is a claim's place in the investigators' queue. The link index holds hashes of the values,
 such as phones, that tie claims together. A link case is opened for a claim that shares such a value
@@ -11,6 +11,7 @@ with a confirmed fraud. A claim's `day` is when it last came up for referral.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import starmap
 from typing import Any
 
 import sqlalchemy as sa
@@ -30,6 +31,8 @@ from claimsift.desk.ledger.stored_states import (
 )
 from claimsift.desk.linking.history import rebuild_links, stored_histories
 from claimsift.desk.linking.index import ROW_ATTRIBUTES, link_values_of
+from claimsift.desk.linking.party_checks import claims_with_other_mentions, party_differences
+from claimsift.desk.linking.party_index import with_stored_parties
 from claimsift.desk.loading.staging import discard_pending
 from claimsift.desk.models import DeskModel, kept_model, model_in_use
 from claimsift.desk.planning.link_cases import link_facts, neighbours_of_all_frauds
@@ -116,6 +119,9 @@ def _link_differences(connection: sa.Connection, desk: DeskModel) -> Iterator[Di
     for numbers, history in stored_histories(connection, desk.model):
         span = range(numbers[0], numbers[-1] + 1)
         names = dict(zip(numbers.tolist(), history.ids.to_pylist(), strict=True))
+        for number in claims_with_other_mentions(connection, linking, numbers, history):
+            yield Discrepancy(names[number], "parties", "others", "those of its last version")
+        history = with_stored_parties(connection, linking, numbers, history)
         stored = _rows_in(connection, link_rows.c[columns], span)
         attributes = (getattr(history, name).tolist() for name in ROW_ATTRIBUTES)
         for expected in zip(numbers.tolist(), *attributes, strict=True):
@@ -153,7 +159,7 @@ def _queue_differences(connection: sa.Connection, desk: DeskModel) -> Iterator[D
 
 
 def verify(store: Store) -> Verification:
-    """Compare each claim's outcome, case, links and place in the queue with its facts.
+    """Compare each claim's outcome, case, links, parties and place in the queue with its facts.
 
     Compare each investigation with its facts too, and each of its files with its checksum.
     """
@@ -163,6 +169,8 @@ def verify(store: Store) -> Verification:
         # Links and the queue are derived from the states, so those must be sound first.
         if not differences:
             differences += _link_differences(connection, desk)
+        if not differences:
+            differences += starmap(Discrepancy, party_differences(connection, desk.model))
         if not differences:
             differences += _queue_differences(connection, desk)
         for number, *difference in investigation_differences(connection):

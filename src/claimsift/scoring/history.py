@@ -111,7 +111,7 @@ def _read_written_outcomes(
     return WrittenOutcomes(outcome, dates, labels.delay, checked)
 
 
-def _as_history(
+def as_history(
     model: BaseArtifact,
     batches: Iterable[TypedClaims],
     options: ReadOptions,
@@ -137,7 +137,7 @@ def _read_history(
     batches = stream.claims()
     first_batch = next(batches)
     table = first_batch.table
-    history = _as_history(model, chain([first_batch], batches), options, notices)
+    history = as_history(model, chain([first_batch], batches), options, notices)
     if (history.time == NEVER).all():
         raise InputError(
             f'{table.source}: "{linking.time}" is blank in every claim, so it is no history.',
@@ -228,7 +228,7 @@ def link_claims(
         return None, []
     notices: list[Finding] = []
     assert model.known_parties is not None
-    new = _as_history(model, batches, options, notices)
+    new = as_history(model, batches, options, notices)
     earlier, new = model.known_parties.match(new, use_index=reuse_index)
     # A claim that is older than some of the history may have changed a later claim's party.
     if reuse_index and earlier is linking.history and model.network:

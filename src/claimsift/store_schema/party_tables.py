@@ -10,8 +10,9 @@ import sqlalchemy as sa
 from claimsift.store_schema.base import NUMBER, key, metadata, required
 
 # The mentions in each claim's latest version, and under negative numbers those in the current
-# model's training claims. `position` counts a claim's mentions of one role from 0. `matched` is the
-# party that the matcher gave, and `party` is the one that results from people's decisions.
+# model's training claims. `position` counts a claim's mentions of one role from 0, in the order of
+# their records. `digest` is a hash of the kind and the record. `matched` is the party that the
+# matcher gave, and `party` is the one that results from people's decisions.
 party_mentions = sa.Table(
     "party_mentions",
     metadata,
@@ -20,21 +21,22 @@ party_mentions = sa.Table(
     key("position", sa.Integer),
     required("kind", sa.Text),
     required("record", sa.Text),
+    required("digest", sa.BigInteger),
     required("matched", sa.BigInteger),
     required("party", sa.BigInteger),
+    sa.Index(None, "digest"),
     sa.Index(None, "matched"),
     sa.Index(None, "party", "claim"),
 )
 
 # Each distinct record that a new mention can match, numbered in the order of their arrival.
-# `digest` is a hash of the kind and the record.
 party_records = sa.Table(
     "party_records",
     metadata,
     key("number", NUMBER),
-    required("digest", sa.BigInteger),
     required("kind", sa.Text),
     required("record", sa.Text),
+    required("digest", sa.BigInteger),
     required("matched", sa.BigInteger),
     sa.Index(None, "digest"),
 )
@@ -58,7 +60,8 @@ party_doubts = sa.Table(
 )
 
 # The mentions on the two sides, 0 and 1, of each merge or split that has not been undone. `event`
-# is the decision's number in the log, and `record` is what the mention said at that time.
+# is the decision's number in the log. `matched` is the mention's, or NULL if a correction has put
+# someone else in its place.
 party_decisions = sa.Table(
     "party_decisions",
     metadata,
@@ -68,6 +71,7 @@ party_decisions = sa.Table(
     key("position", sa.Integer),
     required("is_merge", sa.Boolean),
     required("side", sa.Integer),
-    required("record", sa.Text),
+    sa.Column("matched", sa.BigInteger),
     sa.Index(None, "claim"),
+    sa.Index(None, "matched"),
 )

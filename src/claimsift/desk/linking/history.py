@@ -20,16 +20,15 @@ from claimsift.desk.ledger.state import ClaimState
 from claimsift.desk.ledger.stored_states import read_states
 from claimsift.desk.linking.index import add_rows, read_rows_without_values, signed
 from claimsift.desk.linking.neighbourhood import history_around
+from claimsift.desk.linking.party_index import add_mentions, apply_all_decisions, clear_parties
+from claimsift.desk.linking.written_parties import stored_columns
 from claimsift.desk.storage.bulk import rows_among, update_each
 from claimsift.links.hashing import mix_hashes
 from claimsift.links.history import NEVER, History, concatenate_histories
 from claimsift.links.network import LinkNetwork
 from claimsift.links.recording import WrittenOutcomes, keyed_hashes, record_history
 from claimsift.reading.cells.arrays import string_array
-from claimsift.reading.cells.table import find_name
 from claimsift.reading.columns.column import Column, Columns, ColumnType
-from claimsift.reading.columns.kinds import read_columns
-from claimsift.reading.databases.store_claims import fields_table, read_setting
 from claimsift.reading.derived.operations import derivations_needed_for, derive
 from claimsift.scoring.history import LinkedClaims, with_link_inputs
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
@@ -142,29 +141,32 @@ def stored_histories(
 ) -> Iterator[tuple[np.ndarray, History]]:
     """Yield the numbers and history of the claims that meet `where`, by their latest versions."""
     assert model.linking is not None
-    types, stored = model.types_for(model.linking.columns), read_setting(connection, "columns")
-    names = [find_name(column_type.name, stored or []) or column_type.name for column_type in types]
     query = sa.select(claims.c.number, versions.c.fields).join(versions, latest_version)
     query = query.where(where).order_by(claims.c.number).limit(_CLAIMS_AT_ONCE)
     owners: dict[int, str] = {}
     last = 0
     while rows := connection.execute(query.where(claims.c.number > last)).all():
         numbers = [row.number for row in rows]
-        table = fields_table([row.fields for row in rows], names, numbers)
+        fields = [row.fields for row in rows]
         states, last = read_states(connection, numbers), numbers[-1]
-        columns = read_columns(table, types).columns
+        columns = stored_columns(connection, model, model.linking.columns, fields, numbers)
         history = recorded(model, columns, [states[number] for number in numbers])
         yield np.array(numbers), _with_distinct_hashes(history, owners)
 
 
 def rebuild_links(connection: sa.Connection, model: FraudArtifact) -> None:
-    """Index the model's own history and every stored claim anew, by this model's links."""
+    """Index the model's own history and every stored claim anew, by its links and its parties."""
     connection.execute(link_rows.delete())
     connection.execute(link_values.delete())
+    clear_parties(connection)
     if (linking := model.linking) is None:
         return
     # The model's training claims get negative numbers, which no stored claim has.
-    parts = [(np.arange(-len(linking.history), 0), linking.history)]
-    parts += stored_histories(connection, model)
-    numbers, histories = zip(*parts, strict=True)
-    add_rows(connection, linking, np.concatenate(numbers), concatenate_histories(histories))
+    trained_on = np.arange(-len(linking.history), 0)
+    add_mentions(connection, linking, trained_on, linking.history, keep_parties=True)
+    add_rows(connection, linking, trained_on, linking.history)
+    if parts := list(stored_histories(connection, model)):
+        numbers = np.concatenate([part_numbers for part_numbers, _ in parts])
+        history = concatenate_histories([part for _, part in parts])
+        add_rows(connection, linking, numbers, add_mentions(connection, linking, numbers, history))
+    apply_all_decisions(connection, model)

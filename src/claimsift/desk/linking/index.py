@@ -66,7 +66,7 @@ def hashes_of_keys(keys: np.ndarray, link: int | np.ndarray) -> np.ndarray:
     return keys.astype(np.uint64) - np.asarray(link, np.uint64)
 
 
-def _published(connection: sa.Connection, number: sa.Column[int]) -> list[Any]:
+def published(connection: sa.Connection, number: sa.Column[int]) -> list[Any]:
     """Return conditions that leave out the rows of loads that are still being written."""
     ranges = connection.execute(sa.select(*pending_loads.c["first_number", "last_number"]))
     return [~number.between(first, last) for first, last in ranges]
@@ -93,7 +93,7 @@ def read_rows_without_values(
 
     The result holds their numbers in ascending order, and a history with a row for each.
     """
-    query = link_rows.select().where(*_published(connection, link_rows.c.number))
+    query = link_rows.select().where(*published(connection, link_rows.c.number))
     rows = sorted(map(tuple, rows_among(connection, query, column, wanted)))
     columns = zip(*rows, strict=True) if rows else [()] * len(link_rows.c)
     numbers, claim_hashes, ids, *attributes = columns
@@ -123,7 +123,7 @@ def read_rows(
 
 def read_records(connection: sa.Connection, keys: np.ndarray) -> np.ndarray:
     """Return a record, of `RECORD_TYPE`, for each row that has each of these values."""
-    query = _RECORDS.where(*_published(connection, link_values.c.number))
+    query = _RECORDS.where(*published(connection, link_values.c.number))
     return array_among(
         connection, query, link_values.c.value, np.unique(keys).tolist(), RECORD_TYPE
     )

@@ -23,6 +23,7 @@ from claimsift.desk.errors import TooManyClosures
 from claimsift.desk.ledger.facts import Fact, Stamp
 from claimsift.desk.ledger.state import ClaimState
 from claimsift.desk.ledger.stored_states import read_states
+from claimsift.desk.linking.party_assignment import AssignedParties
 from claimsift.desk.loading.arrivals import Arrivals
 from claimsift.desk.loading.fields import Cells
 from claimsift.desk.loading.given_outcomes import check_outcome_dates
@@ -42,7 +43,7 @@ from claimsift.desk.loading.revisions import (
     differing_scores,
     group_to_rescore,
 )
-from claimsift.desk.loading.scoring import score_groups, with_notices
+from claimsift.desk.loading.scoring import match_groups, score_groups, with_notices
 from claimsift.desk.models import DeskModel
 from claimsift.findings import Finding
 from claimsift.reading.cells import limits
@@ -56,6 +57,7 @@ class PreparedLoad:
     """All that a delivery adds to the store, as it stood just after the event `after_event`.
 
     `rescored` has other claims' new scores, and `erased` the ids of claims that are left out.
+    `parties` has the people and businesses of the new claims, and then those of the changed ones.
     """
 
     desk: DeskModel
@@ -67,6 +69,7 @@ class PreparedLoad:
     columns: list[str] = field(default_factory=list)
     new: NewClaims = field(default_factory=NewClaims)
     changed: ChangedClaims = field(default_factory=ChangedClaims)
+    parties: AssignedParties | None = None
     rescored: list[Revision] = field(default_factory=list)
     reports: list[Fact] = field(default_factory=list)
     erased: list[str] = field(default_factory=list)
@@ -153,9 +156,12 @@ def _with_early_notices(
 def _score(connection: sa.Connection, prepared: PreparedLoad) -> None:
     """Score the new and the changed claims together with the stored ones that would see them."""
     desk, new, changed = prepared.desk, prepared.new, prepared.changed
-    arrived = [group for group in (new.group, changed.group) if group is not None]
-    if not arrived:
+    if new.group is None and changed.group is None:
         return
+    prepared.parties, (new.group, changed.group) = match_groups(
+        connection, desk, [new.group, changed.group]
+    )
+    arrived = [group for group in (new.group, changed.group) if group is not None]
     others = group_to_rescore(connection, desk, arrived, changed.scored_numbers)
     results = iter(score_groups(connection, desk, [*arrived, others] if others else arrived))
     if new.group is not None:

@@ -23,6 +23,7 @@ from claimsift.desk.ledger.change import Change
 from claimsift.desk.ledger.facts import Fact
 from claimsift.desk.ledger.state import ClaimState, Score
 from claimsift.desk.ledger.stored_states import CLAIM_COLUMNS
+from claimsift.desk.linking.decision_index import PARTY_ACTIONS
 from claimsift.desk.linking.history import refresh_outcomes
 from claimsift.desk.linking.index import (
     add_rows,
@@ -31,15 +32,18 @@ from claimsift.desk.linking.index import (
     read_rows,
     remove_rows,
 )
+from claimsift.desk.linking.party_assignment import is_outdated_by, mention_rows
+from claimsift.desk.linking.party_index import join_late_parties, replace_mentions
+from claimsift.desk.linking.party_records import record_rows
 from claimsift.desk.loading.preparation import PreparedLoad, refuse_closing
 from claimsift.desk.loading.reports import closes_case, is_overruled
 from claimsift.desk.loading.revisions import Revision, rescore
-from claimsift.desk.loading.staging import Overtaken, TableRows
+from claimsift.desk.loading.staging import Overtaken
 from claimsift.desk.log import DESK
 from claimsift.desk.planning.queue_update import update_links, update_week
 from claimsift.desk.search_terms import add_terms
 from claimsift.desk.shared_values import claims_that_would_see, personal_links, values_of
-from claimsift.desk.storage.bulk import as_tuples, insert_rows
+from claimsift.desk.storage.bulk import TableRows, as_tuples, insert_rows
 from claimsift.desk.storage.store import Store, write_setting
 from claimsift.links.history import NEVER
 from claimsift.reading.databases.store_claims import read_setting
@@ -52,6 +56,7 @@ from claimsift.store_schema import (
     terms,
     versions,
 )
+from claimsift.store_schema.party_tables import party_mentions
 
 _SCORE_FIELDS = [field.name for field in fields(Score)]
 _score_values = attrgetter(*_SCORE_FIELDS)
@@ -80,12 +85,16 @@ def _score_constants(prepared: PreparedLoad) -> dict[str, object]:
     return {"at": prepared.stamp.at, "model": desk.sha256, "rules": desk.rules_sha256}
 
 
-def bulk_rows(prepared: PreparedLoad, first_number: int) -> list[TableRows]:
+def bulk_rows(prepared: PreparedLoad, first_number: int, first_record: int) -> list[TableRows]:
     """Return the new claims' rows that nothing finds until the claims themselves are added.
 
-    The claims get consecutive numbers from `first_number`.
+    The claims get consecutive numbers from `first_number`, and the load's new records of parties
+    from `first_record`.
     """
-    new, linking = prepared.new, prepared.desk.model.linking
+    new, linking, parties = prepared.new, prepared.desk.model.linking, prepared.parties
+    all_rows = list(record_rows(parties.records, first_record)) if parties else []
+    if not new.ids:
+        return all_rows
     numbers = np.arange(first_number, first_number + len(new.ids))
     listed = numbers.tolist()
     scored = (
@@ -94,7 +103,7 @@ def bulk_rows(prepared: PreparedLoad, first_number: int) -> list[TableRows]:
     )
     first_versions = zip(listed, [1] * len(listed), new.ids, new.fields, strict=True)
     searched = np.column_stack([new.terms.hashes, numbers[new.terms.rows]])
-    all_rows = [
+    all_rows += [
         TableRows(versions, _VERSION_COLUMNS, first_versions),
         TableRows(scores, _SCORE_COLUMNS, scored, _score_constants(prepared)),
         TableRows(terms, terms.c.keys(), as_tuples(searched)),
@@ -103,6 +112,9 @@ def bulk_rows(prepared: PreparedLoad, first_number: int) -> list[TableRows]:
         values = as_tuples(link_values_of(linking, numbers, history))
         all_rows.append(TableRows(link_rows, link_rows.c.keys(), link_rows_of(numbers, history)))
         all_rows.append(TableRows(link_values, link_values.c.keys(), values))
+    if linking is not None and parties is not None:
+        mentions = mention_rows(linking, parties, dict(enumerate(listed)))
+        all_rows.append(TableRows(party_mentions, party_mentions.c.keys(), mentions))
     return all_rows
 
 
@@ -114,8 +126,11 @@ def events_since(change: Change, prepared: PreparedLoad) -> Sequence[Any]:
     own_ids = set(prepared.ids) if since else set()
     for event in since:
         is_own = event.action in (*_ARRIVALS, "reported") and event.id in own_ids
-        if is_own or event.action in ("model", "erased"):
+        if is_own or event.action in ("model", "erased", *PARTY_ACTIONS):
             raise Overtaken
+    corrected = [event.claim for event in since if event.action == "changed"]
+    if prepared.parties and is_outdated_by(change.connection, prepared.parties, corrected):
+        raise Overtaken
     if change.today != prepared.stamp.day:
         raise Overtaken
     return since
@@ -185,8 +200,13 @@ def _index_changed(change: Change, prepared: PreparedLoad) -> set[int]:
     before = values_of(connection, scored, links)
     remove_rows(connection, scored)
     add_rows(connection, linking, np.array(scored), changed.group.history)
+    moved: set[int] = set()
+    if prepared.parties is not None:
+        by_row = dict(enumerate(scored, len(prepared.new.ids)))
+        mentions = mention_rows(linking, prepared.parties, by_row)
+        moved = replace_mentions(connection, prepared.desk.model, scored, mentions)
     after = values_of(connection, scored, links)
-    return {number for number in scored if set(before[number]) != set(after[number])}
+    return moved | {number for number in scored if set(before[number]) != set(after[number])}
 
 
 def _rescore_with_late_arrivals(
@@ -214,7 +234,12 @@ def _add_column_names(connection: sa.Connection, columns: list[str]) -> None:
 
 
 def publish(
-    store: Store, change: Change, prepared: PreparedLoad, first_number: int, since: Sequence[Any]
+    store: Store,
+    change: Change,
+    prepared: PreparedLoad,
+    first_number: int,
+    first_record: int,
+    since: Sequence[Any],
 ) -> Published:
     """Record a load's facts and update the queue. Its `bulk_rows` are in the store already.
 
@@ -245,6 +270,10 @@ def publish(
 
     own = {*range(first_number, first_number + len(new.ids)), *changed}
     late = sorted({event.claim for event in since if event.action in _ARRIVALS})
+    if model.linking is not None and prepared.parties is not None:
+        corrected |= join_late_parties(
+            change.connection, model.linking, prepared.parties, first_record, late
+        )
     _rescore_with_late_arrivals(change, prepared, late, own)
     decided = {event.claim for event in since if event.action in ("closed", "outcome", "reported")}
     are_frauds = {number for number, state in reported.items() if state.outcome == "fraud"}

@@ -19,7 +19,7 @@ import sqlalchemy as sa
 
 from claimsift.desk.ledger.state import USUAL, ClaimState, Score
 from claimsift.desk.linking.history import identified, placed, recorded
-from claimsift.desk.linking.neighbourhood import history_around
+from claimsift.desk.linking.party_assignment import AssignedParties, assign
 from claimsift.desk.loading.arrivals import claim_dates, from_records
 from claimsift.desk.log import as_json
 from claimsift.desk.models import DeskModel
@@ -27,12 +27,13 @@ from claimsift.desk.storage.bulk import rows_among
 from claimsift.errors import InputError
 from claimsift.findings import Finding
 from claimsift.links.history import History, concatenate_histories
-from claimsift.reading.columns.records import ClaimRecord, read_records_separately
+from claimsift.reading.columns.records import ClaimRecord
 from claimsift.reading.columns.typed_claims import TypedClaims
-from claimsift.scoring.history import LinkedClaims, with_own_history
+from claimsift.reading.sources.reader import DEFAULT_READ_OPTIONS
+from claimsift.scoring.history import LinkedClaims, as_history
 from claimsift.scoring.pipeline.answers import json_answers, score_records
 from claimsift.scoring.pipeline.novelties import Novelty, count_novelties, novelty_findings
-from claimsift.scoring.pipeline.steps import score_batch
+from claimsift.scoring.pipeline.steps import read_posted, score_batch, with_posted_outcomes
 from claimsift.store_schema import claims, latest_score, latest_version, scores, versions
 
 _CLAIMS_AT_ONCE = 50_000
@@ -63,6 +64,27 @@ def grouped(
         return Group(typed, states, None)
     history = recorded(desk.model, typed.columns, states)
     return Group(typed, states, identified(connection, history, [state.number for state in states]))
+
+
+def match_groups(
+    connection: sa.Connection, desk: DeskModel, groups: Sequence[Group | None]
+) -> tuple[AssignedParties | None, list[Group | None]]:
+    """Match the people and businesses of some groups together, as those of one file.
+
+    Return the result, or None if the model matches no parties, and the groups with their parties.
+    """
+    if (linking := desk.model.linking) is None or not linking.roles:
+        return None, list(groups)
+    histories = [group.history for group in groups if group and group.history is not None]
+    numbers = [state.number for group in groups if group for state in group.states]
+    assigned = assign(connection, linking, concatenate_histories(histories), numbers)
+    matched: list[Group | None] = []
+    start = 0
+    for group in groups:
+        rows = start + np.arange(len(group.states) if group else 0)
+        start += len(rows)
+        matched.append(group and replace(group, history=assigned.history.take(rows)))
+    return assigned, matched
 
 
 def _nullable_list(values: np.ndarray | None, rows: int) -> list[float | None]:
@@ -138,9 +160,12 @@ def stored_group(
     records = [json.loads(fields[number]) for number in numbers]
     while readable:
         try:
-            return grouped(connection, desk, from_records(desk, records), readable)
+            group = grouped(connection, desk, from_records(desk, records), readable)
         except InputError as error:
             del readable[error.row or 0], records[error.row or 0]
+        else:
+            _, [matched] = match_groups(connection, desk, [group])
+            return matched
     return None
 
 
@@ -174,8 +199,9 @@ def score_unstored(
 ) -> list[dict[str, Any]]:
     """Answer POST /v1/score, with the store as the history. The claims are not stored."""
     model = desk.model
-    if model.linking is not None and posted:
-        columns = read_records_separately(posted, model.needed_types).columns
-        new = recorded(model, columns, [ClaimState(0)] * len(posted))
-        model = with_own_history(model, history_around(connection, model.linking, new))
-    return score_records(model, posted, desk.rules)
+    if model.linking is None or not posted:
+        return score_records(model, posted, desk.rules)
+    typed = read_posted(model, posted, desk.rules)
+    new = as_history(model, [with_posted_outcomes(model, posted, typed)], DEFAULT_READ_OPTIONS, [])
+    linked = placed(connection, model, assign(connection, model.linking, new).history)
+    return json_answers(score_batch(model, typed, linked, desk.rules, "all"), typed.noticed)

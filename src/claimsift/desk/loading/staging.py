@@ -1,8 +1,9 @@
 """Write the bulk of a large load in many short transactions, so that nobody waits for it.
 
 The load reserves a range of claim numbers in `pending_loads`, and writes their versions, scores,
-search terms and links. Nothing finds those rows until the load's last transaction adds the claims
-themselves. If the load fails or its process dies, the rows are deleted.
+search terms, links and parties. It reserves numbers for its new records of parties too. Nothing
+finds those rows until the load's last transaction adds the claims themselves. If the load fails or
+its process dies, the rows are deleted.
 
 A load is the import of a file of claims. A claim's number is the store's key for it. The tables of
 facts, such as versions and scores, have triggers that refuse deletions unless the setting "erasing"
@@ -11,9 +12,9 @@ is on.
 
 import secrets
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import timedelta
 from itertools import islice
 from typing import Any
@@ -21,7 +22,8 @@ from typing import Any
 import sqlalchemy as sa
 
 from claimsift.desk.errors import StoreUnavailable
-from claimsift.desk.storage.bulk import insert_rows
+from claimsift.desk.linking.party_records import next_record_number, remove_unused_records
+from claimsift.desk.storage.bulk import TableRows
 from claimsift.desk.storage.store import Store, write_setting
 from claimsift.store_schema import (
     claims,
@@ -32,6 +34,12 @@ from claimsift.store_schema import (
     terms,
     versions,
 )
+from claimsift.store_schema.party_tables import (
+    party_doubts,
+    party_keys,
+    party_mentions,
+    party_records,
+)
 
 # The column with the claim's number, in each table that a load writes ahead.
 _STAGED = (
@@ -40,7 +48,10 @@ _STAGED = (
     terms.c.claim,
     link_rows.c.number,
     link_values.c.number,
+    party_mentions.c.claim,
 )
+# The same for the number of a party's record.
+_STAGED_RECORDS = (party_records.c.number, party_keys.c.number, party_doubts.c.number)
 _ROWS_AT_ONCE = 5_000
 _SECONDS_OF_A_TRANSACTION = 0.7
 # A waiting SQLite writer looks for the lock ten times a second.
@@ -53,25 +64,12 @@ class Overtaken(Exception):
 
 
 @dataclass(frozen=True)
-class TableRows:
-    """Rows of the columns `names` for one table, which all have the values `constants` too."""
-
-    table: sa.Table
-    names: Sequence[str]
-    values: Iterable[Sequence[Any]]
-    constants: Mapping[str, object] = field(default_factory=dict)
-
-    def insert(self, connection: sa.Connection, values: Iterable[Sequence[Any]]) -> None:
-        """Insert `values`, which are all or some of these rows."""
-        insert_rows(connection, self.table, self.names, values, **self.constants)
-
-
-@dataclass(frozen=True)
 class Reservation:
-    """A load's range of claim numbers, which has the key `name` in `pending_loads`."""
+    """The first of a load's claim numbers and record numbers, and its key in `pending_loads`."""
 
     name: str
     first_number: int
+    first_record: int
 
 
 def next_number(connection: sa.Connection) -> int:
@@ -98,6 +96,12 @@ def discard_pending(connection: sa.Connection, *conditions: Any) -> None:
                 is_reserved = number.between(load.first_number, load.last_number)
                 connection.execute(number.table.delete().where(is_reserved))
         connection.execute(pending_loads.delete().where(pending_loads.c.name == load.name))
+        if load.first_record is not None:
+            for number in _STAGED_RECORDS:
+                is_reserved = number.between(load.first_record, load.last_record)
+                connection.execute(number.table.delete().where(is_reserved))
+        # The load may have had the last mention of a record that a correction has since replaced.
+        remove_unused_records(connection)
 
 
 def discard_abandoned(store: Store, connection: sa.Connection) -> None:
@@ -106,18 +110,20 @@ def discard_abandoned(store: Store, connection: sa.Connection) -> None:
 
 
 @contextmanager
-def reserving(store: Store, count: int) -> Iterator[Reservation]:
-    """Reserve claim numbers. Unless the block ends the reservation, its rows are deleted."""
+def reserving(store: Store, count: int, records: int = 0) -> Iterator[Reservation]:
+    """Reserve numbers for claims and records. Unless the block ends that, the rows are deleted."""
     name = secrets.token_hex(16)
     with store.writing() as connection:
         discard_abandoned(store, connection)
-        first = next_number(connection)
+        first, first_record = next_number(connection), next_record_number(connection)
         reserved = {"first_number": first, "last_number": first + count - 1}
+        if records:
+            reserved |= {"first_record": first_record, "last_record": first_record + records - 1}
         connection.execute(
             pending_loads.insert(), {"name": name, "last_write": store.now(), **reserved}
         )
     try:
-        yield Reservation(name, first)
+        yield Reservation(name, first, first_record)
     except BaseException:
         # If the store is down, a later load finds the rows abandoned.
         with suppress(StoreUnavailable), store.writing() as connection:

@@ -11,6 +11,8 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from claimsift.desk.claim_ids import number_of
+from claimsift.desk.errors import NotFound
 from claimsift.desk.storage.bulk import rows_among
 from claimsift.store_schema import claims
 from claimsift.store_schema.party_tables import party_mentions
@@ -29,6 +31,14 @@ class MentionKey(NamedTuple):
     position: int = 0
 
 
+class PartyReference(NamedTuple):
+    """A mention as people and programs name it: by its claim's id, and not the claim's number."""
+
+    claim: str
+    role: str
+    position: int = 0
+
+
 @dataclass(frozen=True)
 class ClaimParty:
     """A stored claim's mention of a party. `record` has the party's normalised details."""
@@ -38,6 +48,11 @@ class ClaimParty:
     party: int
     kind: str
     record: str
+
+    @property
+    def reference(self) -> PartyReference:
+        """The reference that leads to this mention."""
+        return PartyReference(self.claim_id, self.mention.role, self.mention.position)
 
 
 def claim_party(row: sa.Row) -> ClaimParty:
@@ -71,3 +86,14 @@ def parties_of(
     wanted = set(mentions)
     found = parties_of_claims(connection, (mention.claim for mention in wanted))
     return {mentioned.mention: mentioned for mentioned in found if mentioned.mention in wanted}
+
+
+def find_mention(connection: sa.Connection, reference: PartyReference) -> ClaimParty:
+    """Return the mention that a reference names, or raise `NotFound`."""
+    mentions = parties_of_claims(connection, [number_of(connection, reference.claim)])
+    for mentioned in mentions:
+        if mentioned.mention[1:] == reference[1:]:
+            return mentioned
+    roles = ", ".join(dict.fromkeys(mentioned.mention.role for mentioned in mentions))
+    hint = f"its parties have the roles {roles}." if roles else "it names no party at all."
+    raise NotFound(f"Claim {reference.claim} has no party in that role and position.", hint)

@@ -1,7 +1,8 @@
 """Read and write many rows at once, on SQLite and on PostgreSQL."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import islice
 from typing import Any
@@ -65,10 +66,42 @@ def insert_rows(
                 copy.write_row(row)
 
 
+@dataclass(frozen=True)
+class TableRows:
+    """Rows of the columns `names` for one table, which all have the values `constants` too."""
+
+    table: sa.Table
+    names: Sequence[str]
+    values: Iterable[Sequence[Any]]
+    constants: Mapping[str, object] = field(default_factory=dict)
+
+    def insert(self, connection: sa.Connection, values: Iterable[Sequence[Any]]) -> None:
+        """Insert `values`, which are all or some of these rows."""
+        insert_rows(connection, self.table, self.names, values, **self.constants)
+
+
 def as_tuples(rows: np.ndarray) -> Iterator[tuple[Any, ...]]:
     """Yield a matrix's rows as tuples, without making Python objects of all of them at once."""
     for start in range(0, len(rows), _ROWS_AT_ONCE):
         yield from zip(*rows[start : start + _ROWS_AT_ONCE].T.tolist(), strict=True)
+
+
+def _array_of(keys: Sequence[int]) -> sa.ColumnElement[Any]:
+    """Return integers as an array of PostgreSQL's."""
+    array = sa.literal("{" + ",".join(map(str, keys)) + "}")
+    # Outside a subquery, the text would be parsed again for each row.
+    parsed = sa.select(sa.cast(array, sa.ARRAY(sa.BigInteger))).scalar_subquery()
+    return sa.cast(parsed, sa.ARRAY(sa.BigInteger))
+
+
+def listed_keys(connection: sa.Connection, keys: Sequence[int]) -> Iterator[sa.TableValuedAlias]:
+    """Yield tables whose column `value` together holds the keys, for a query to join to."""
+    for start in range(0, len(keys), _KEYS_AT_ONCE):
+        chunk = list(keys[start : start + _KEYS_AT_ONCE])
+        if connection.dialect.name == "sqlite":
+            yield sa.func.json_each(json.dumps(chunk)).table_valued("value")
+        else:
+            yield sa.func.unnest(_array_of(chunk)).table_valued("value").render_derived()
 
 
 def among(
@@ -82,10 +115,7 @@ def among(
             listed = sa.func.json_each(json.dumps(chunk)).table_valued("value")
             yield column.in_(sa.select(listed.c.value))
         elif isinstance(column.type, sa.Integer):
-            array = sa.literal("{" + ",".join(map(str, chunk)) + "}")
-            # Outside a subquery, the text would be parsed again for each row.
-            parsed = sa.select(sa.cast(array, sa.ARRAY(sa.BigInteger))).scalar_subquery()
-            yield column == sa.any_(sa.cast(parsed, sa.ARRAY(sa.BigInteger)))
+            yield column == sa.any_(_array_of(chunk))
         else:
             yield column == sa.any_(sa.literal(chunk, sa.ARRAY(sa.Text)))
 
@@ -144,6 +174,6 @@ def number_ranges(connection: sa.Connection, column: sa.Column[int], size: int) 
     return [range(first, first + size) for first in range(1, last + 1, size)]
 
 
-def in_range(column: sa.Column[int], numbers: range) -> sa.ColumnElement[bool]:
+def in_range(column: sa.ColumnElement[int], numbers: range) -> sa.ColumnElement[bool]:
     """Return the condition that a column's value is one of these consecutive numbers."""
     return column.between(numbers.start, numbers.stop - 1)

@@ -94,19 +94,26 @@ def read_posted(
     return replace(claims, table=table_from_records(records, rules.listed_names))
 
 
-def link_posted(
+def with_posted_outcomes(
     model: BaseArtifact, records: Sequence[ClaimRecord], claims: TypedClaims
-) -> LinkedClaims | None:
-    """Link the `claims` that were read from JSON `records`, with any outcomes that those have."""
-    if model.linking is None:
-        return None
+) -> TypedClaims:
+    """Return the `claims` that were read from JSON `records`, with a table of their outcomes."""
     names = outcome_names(model)
     outcomes = [
         {name: record.get(find_name(name, list(record)) or "") for name in names}
         for record in records
     ]
     filled = [name for name in names if any(outcome[name] is not None for outcome in outcomes)]
-    with_outcomes = TypedClaims(table_from_records(outcomes, filled), claims.columns)
+    return TypedClaims(table_from_records(outcomes, filled), claims.columns)
+
+
+def link_posted(
+    model: BaseArtifact, records: Sequence[ClaimRecord], claims: TypedClaims
+) -> LinkedClaims | None:
+    """Link the `claims` that were read from JSON `records`, with any outcomes that those have."""
+    if model.linking is None:
+        return None
+    with_outcomes = with_posted_outcomes(model, records, claims)
     linked, _ = link_claims(model, [with_outcomes], DEFAULT_READ_OPTIONS, reuse_index=True)
     return linked
 

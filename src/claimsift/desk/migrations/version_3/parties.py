@@ -21,19 +21,22 @@ def _create(name: str, keys: dict[str, Any], others: dict[str, Any], **options: 
 def create_tables() -> None:
     """Create the tables of parties, and let a large load reserve numbers for its records."""
     mention = {"claim": _NUMBER, "role": sa.Text, "position": sa.Integer}
-    record = {"kind": sa.Text, "record": sa.Text, "matched": sa.BigInteger}
+    record = {"kind": sa.Text, "record": sa.Text, "digest": sa.BigInteger, "matched": sa.BigInteger}
     _create("party_mentions", mention, record | {"party": sa.BigInteger})
-    _create("party_records", {"number": _NUMBER}, {"digest": sa.BigInteger} | record)
+    _create("party_records", {"number": _NUMBER}, record)
     _create("party_keys", {"key": sa.BigInteger, "number": _NUMBER}, {}, sqlite_with_rowid=False)
     _create("party_doubts", {"number": _NUMBER, "other": _NUMBER}, {})
-    decided = {"is_merge": sa.Boolean, "side": sa.Integer, "record": sa.Text}
+    decided = {"is_merge": sa.Boolean, "side": sa.Integer}
     _create("party_decisions", {"event": _NUMBER} | mention, decided)
+    op.add_column("party_decisions", sa.Column("matched", sa.BigInteger))
     for table, *columns in (
+        ("party_mentions", "digest"),
         ("party_mentions", "matched"),
         ("party_mentions", "party", "claim"),
         ("party_records", "digest"),
         ("party_doubts", "other"),
         ("party_decisions", "claim"),
+        ("party_decisions", "matched"),
     ):
         op.create_index(f"{table}_by_{'_'.join(columns)}", table, columns)
     for name in ("first_record", "last_record"):
