@@ -5,6 +5,7 @@ python -m benchmarks.party_links [--books N] [--first-seed N] [--varying SHARE] 
 
 import argparse
 import warnings
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from claimsift.demo.people import with_people
 from claimsift.demo.rings import with_rings
 from claimsift.demo.synthetic import make_claims
 
+NUMBERED = ["true_claimant", "true_witness"]
 EXACT = {
     "link": ["policyholder", "account", "phone", "repairer_name"],
     "links": [
@@ -22,26 +24,33 @@ EXACT = {
         {"name": "address", "columns": ["address", "witness_address"]},
     ],
 }
-RUNS = {
-    "no links": {},
-    "identical values": EXACT,
-    "matched parties": {"link": "auto"},
+# A matcher that makes no mistake, for comparison: these columns number the simulator's own people.
+TRUE_PEOPLE = {
+    "link": ["policyholder", "account", "phone", "address", "garage", *NUMBERED],
+    "links": [{"name": "person", "columns": NUMBERED}],
 }
+RUNS = {"identical values": EXACT, "matched parties": {"link": "auto"}, "true people": TRUE_PEOPLE}
 
 
 def ring_frauds_found(seed, varying_share, model_name):
     """Return the number of ring frauds in the third year, and each run's share in its top 5%."""
     ringed = with_rings(make_claims(15_000, seed), seed)
     book = with_people(ringed, seed, varying_share=varying_share)
-    export, since, new, later = exported_book(book, seed)
+    numbered = book.claims.assign(
+        true_claimant=[f"person {number}x" for number in book.claimant],
+        true_witness=[f"person {number}x" if number >= 0 else "" for number in book.witness],
+    )
+    *tables, later = exported_book(replace(book, claims=numbered), seed)
     of_rings = (later.claims["fraud"] == "Yes").to_numpy() & (later.ring >= 0)
-    common = {"outcome_date": "closed", "text": "description"}
+    common = {"outcome_date": "closed", "text": "description", "jobs": 1}
     if model_name:
         common["model"] = model_name
     shares = []
     for flags in RUNS.values():
+        hidden = [] if flags is TRUE_PEOPLE else NUMBERED
+        export, since, new = (table.drop(columns=hidden) for table in tables)
         model = claimsift.train(export, "fraud", **common, **flags)
-        scored = model.score(new, history=since if flags else None, reasons="none")
+        scored = model.score(new, history=since, reasons="none")
         shares.append((scored["fraud_rank"].to_numpy()[of_rings] <= len(new) / 20).mean())
     return of_rings.sum(), shares
 

@@ -9,6 +9,7 @@ witness. Each of its claims has a new policy, and most have a new phone and acco
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from random import Random
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -198,3 +199,26 @@ def with_people(ringed: RingClaims, seed: int = 0, *, varying_share: float = 0.5
         fraud=claims["fraud"],
     )
     return PeopleClaims(claims, ringed.ring, ringed.person, ringed.home, claimant, witness, varies)
+
+
+def most_named_person(matched: pd.DataFrame) -> dict[str, Any]:
+    """Describe the person who is named in the claims of the most policyholders.
+
+    `matched` has the columns of `PARTIES`, and the ids that `claimsift match` adds.
+    """
+    mentions = pd.concat(
+        matched.assign(role=role, party=matched[f"{role}_id"], written=matched[f"{role}_name"])
+        for role in ("claimant", "witness")
+    )
+    mentions = mentions[mentions["written"].fillna("") != ""]
+    party = mentions.groupby("party")["policyholder"].nunique().idxmax()
+    own = mentions[mentions["party"] == party]
+    claims = own.drop_duplicates("claim_id")
+    return {
+        "id": party,
+        "spellings": own["written"].value_counts().index.tolist(),
+        "roles": own["role"].unique().tolist(),
+        "claims": len(claims),
+        "policyholders": claims["policyholder"].nunique(),
+        "frauds": int((claims["fraud"] == "Yes").sum()),
+    }

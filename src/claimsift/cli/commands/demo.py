@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 # The synthetic claims over all three years.
 _CLAIM_COUNT = 15_000
+# A smaller book, whose claims name their people and repairers, and its share of claims in rings.
+_NAMED_CLAIM_COUNT, _NAMED_RING_SHARE = 4_000, 0.05
 _TRAIN_SETTINGS = {
     "amount": "amount",
     "review_cost": 250,
@@ -37,10 +39,13 @@ _TRAIN_SETTINGS = {
 def _write_claims(out: Path, seed: int) -> "tuple[pd.DataFrame, np.ndarray]":
     """Write claims.csv and new-claims.csv, each as exported on the day of its last claim.
 
+    Also write repairs.csv for `suppliers`, and people.csv for `match`.
+
     Return the new claims, and a mask of the true frauds among them, including those still to be
     confirmed.
     """
     from claimsift.demo.exports import as_exported
+    from claimsift.demo.people import with_people
     from claimsift.demo.repairs import make_repairs, with_habits
     from claimsift.demo.rings import with_rings
     from claimsift.demo.synthetic import make_claims
@@ -49,10 +54,12 @@ def _write_claims(out: Path, seed: int) -> "tuple[pd.DataFrame, np.ndarray]":
     fraud = later.claims["fraud"].to_numpy() == "Yes"
     new = as_exported(later.claims.drop(columns="case_status"), seed)
     new["fraud"] = new["fraud"].where(new["closed"].notna())
+    ringed = with_rings(make_claims(_NAMED_CLAIM_COUNT, seed), seed, share=_NAMED_RING_SHARE)
     files = {
         "claims.csv": as_exported(history.claims, seed, fast_track=True).to_csv(index=False),
         "new-claims.csv": new.to_csv(index=False),
         "repairs.csv": with_habits(make_repairs(seed=seed), seed).to_csv(index=False),
+        "people.csv": with_people(ringed, seed).claims.to_csv(index=False),
     }
     for name, text in files.items():
         # An earlier demo's file is known by the first columns of its header.
@@ -74,11 +81,13 @@ def demo(
 
     As at an insurer, frauds are confirmed months late, and small claims are paid unchecked.
     Some claims come from rings, which share phones and accounts. Some garages pad their bills.
+    In a second book, people appear in several claims under different spellings.
 
     Example: claimsift demo --out claimsift-demo
     """
     from claimsift import api
     from claimsift.cli.forecast_lines import print_training
+    from claimsift.demo.people import PARTIES, most_named_person
     from claimsift.reading.cells.table import ReadOptions
     from claimsift.report.folder import check_report_folder
     from claimsift.report.supplier_sentences import supplier_wording
@@ -89,7 +98,8 @@ def demo(
     from claimsift.scoring.worklist.saving import save_worklist
     from claimsift.scoring.worklist.worklist import WorklistOptions, score_claims
 
-    written = ("claims.csv", "new-claims.csv", "repairs.csv", "worklist.xlsx", *SUPPLIER_FILES)
+    written = ["claims.csv", "new-claims.csv", "repairs.csv", "people.csv"]
+    written += ["worklist.xlsx", "matched.csv", *SUPPLIER_FILES]
     check_outputs([out / name for name in written])
     check_report_folder(out, "train")
     new, fraud = _write_claims(out, seed)
@@ -101,6 +111,7 @@ def demo(
         provenance = Provenance(read_model_files(out / "model.claimsift").checksum)
         groups = save_worklist(worklist, out / "worklist.xlsx", provenance)
         garages = api.suppliers(out / "repairs.csv", "garage", "bill", out=out)
+        matched = api.match(out / "people.csv", out=out / "matched.csv", parties=PARTIES)
 
     referred = int(worklist.ranking.refer.sum())
     caught = int(fraud[worklist.ranking.refer].sum())
@@ -110,13 +121,12 @@ def demo(
     # The workbook lists groups of linked claims, the most suspect first.
     ring = groups.slice(0, 1).to_pylist()[0]
     ring["frauds"] = int(fraud[new["claim_id"].isin(ring["new_claim_ids"].split("; "))].sum())
-    garage = garages["suppliers"][0]
+    garage, person = garages["suppliers"][0], most_named_person(matched)
     if as_json:
         delivered = {"claims": len(worklist), "referred": referred, "frauds_caught": caught}
         delivered["frauds_at_capacity"] = at_capacity
-        print_json(
-            {**model.summary, "delivered": delivered, "first_group": ring, "first_supplier": garage}
-        )
+        examples = {"first_group": ring, "first_supplier": garage, "first_party": person}
+        print_json({**model.summary, "delivered": delivered, **examples})
         return
     print_training(model.summary, out)
     result = f"the best {capacity:,} held {at_capacity:,} frauds"
@@ -132,5 +142,11 @@ def demo(
         f"In repairs.csv, {supplier_wording(garages).headline}. The first is {garage['name']}, "
         f"by {garage['excess']['value']:.0%} or {garage['excess_amount']['value']:,.0f}: "
         f"see {out / REPORT_FILE}"
+    )
+    spellings = ", ".join(f'"{name}"' for name in person["spellings"])
+    say(
+        f"In people.csv, one person is the {' or '.join(person['roles'])} in {person['claims']} "
+        f"claims of {person['policyholders']} policyholders, as {spellings}. Of those claims, "
+        f"{person['frauds']} were frauds: see {person['id']} in {out / 'matched.csv'}"
     )
     say(f"Open {out / 'report.html'} and {out / 'worklist.xlsx'}")
