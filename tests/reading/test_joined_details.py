@@ -1,5 +1,8 @@
 """A joined table with several rows for a claim gives counts, totals and links, as of the claim."""
 
+import sqlite3
+from contextlib import closing
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -227,7 +230,7 @@ def test_a_table_that_cannot_be_summarised_is_refused(change, message):
 def test_the_commands_and_the_desk_agree_with_python(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     claims, invoices = invoiced_claims(seed=1, count=200)
-    claims.to_csv("claims.csv", index=False)
+    claims.assign(fraud=None).to_csv("claims.csv", index=False)
     invoices.to_csv("today.csv", index=False)
     invoiced_model().save(model := "model.claimsift")
     join = ("claims.csv", "--join", "claim_id=today.csv")
@@ -235,9 +238,13 @@ def test_the_commands_and_the_desk_agree_with_python(cli, tmp_path, monkeypatch)
     assert cli("monitor", model, *join, "--json").json["rows"] == 200
     assert cli("desk", "load", *join, "--store", "desk.db", "--model", model).status == 0
     assert cli("score", model, "desk.db", "--out", "desk.csv").status == 0
+    expected = scores(claims.drop(columns="fraud"), invoices)
     for name in ("file.csv", "desk.csv"):
         scored = pd.read_csv(name).set_index("claim_id").loc[claims["claim_id"], "fraud_score"]
-        assert scored.to_numpy() == pytest.approx(scores(claims, invoices), abs=1e-5)
+        assert scored.to_numpy() == pytest.approx(expected, abs=1e-5)
+    with closing(sqlite3.connect("desk.db")) as store:
+        stored = [probability for (probability,) in store.execute("SELECT probability FROM scores")]
+    assert sorted(stored) == pytest.approx(sorted(pd.read_csv("file.csv")["fraud_probability"]))
     inspected = cli("inspect", "desk.db", *join[1:], "--json").json["columns"]
     assert {name for name in inspected if name.startswith(("invoices", "today"))} == USED
     assert "training joined" in cli("score", model, "claims.csv", "--out", "none.csv").err

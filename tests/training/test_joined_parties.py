@@ -12,6 +12,8 @@ from claimsift.demo.exports import as_exported
 from claimsift.demo.people import with_people
 from claimsift.demo.rings import with_rings
 from claimsift.demo.synthetic import make_claims
+from claimsift.desk.queue import claim_with_id
+from claimsift.desk.storage.store import open_store
 from claimsift.errors import InputError
 from claimsift.links.parties.records import read_mentions
 from claimsift.links.parties.roles import PartyRole
@@ -137,11 +139,18 @@ def test_match_and_the_desk_read_each_row_as_a_party(cli, model, tmp_path, monke
     first, second, third = (
         set(ids.split("; ")) for ids in pd.read_csv("matched.csv")["party_id"].dropna()
     )
+    matched = pd.read_csv("matched.csv").loc[1]
+    assert dict(zip(*map(json.loads, matched[["role", "name"]]), strict=True)) == {
+        "claimant": "Yusuf Tarrant",
+        "witness": "Quennell, Bill",
+    }
     assert len(first & second) == 1 and len(first | second | third) == 5
 
     model.save("model.claimsift")
     loaded = cli("desk", "load", *claims, "--store", "desk.db", "--model", "model.claimsift")
     assert loaded.status == 0, loaded.err
-    assert cli("score", "model.claimsift", "desk.db", "--out", "stored.csv").status == 0
+    with open_store(tmp_path / "desk.db") as store:
+        answers = [claim_with_id(store, claim_id).answer for claim_id in NEW["claim_id"]]
     expected = model.score(NEW, join=joined(PEOPLE))["fraud_score"].tolist()
-    assert pd.read_csv("stored.csv")["fraud_score"].tolist() == pytest.approx(expected)
+    assert [answer["fraud_score"] for answer in answers] == pytest.approx(expected)
+    assert answers[1]["linked_claims"] == "N1"

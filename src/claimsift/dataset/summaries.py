@@ -48,9 +48,12 @@ def plan_details(
     rows: JoinedRows, claim_keys: np.ndarray, claims: DatedClaims, settings: ClaimSettings
 ) -> DetailPlan:
     """Choose the dates and the summaries of a table of details."""
-    aligned = _party_columns(rows, settings)
+    of_parties = _party_columns(rows, settings)
+    # A party's role is listed in the order of its name, so that a reader can tell who is who.
+    roles = [name for name in rows.names if has_word(name, _ROLE) and name not in of_parties]
+    aligned = (*of_parties, *roles) if of_parties else ()
     varied = list(rows.names) if rows.summarise else varied_columns(rows)
-    varied = [name for name in varied if name not in aligned]
+    varied = [name for name in varied if name not in of_parties]
     dating = _dating_columns(rows, claim_keys, claims)
     dates = tuple(map(detail_column, dating))
     days, in_utc = known_from(rows.table, dating, claims)
