@@ -89,6 +89,7 @@ def test_no_output_holds_the_password(server, cli, tmp_path, monkeypatch, caplog
         "postgresql+psycopg2://analyst:{0}@{1}/postgres",
         "jdbc:postgresql://{1}/postgres?user=analyst&password={0}",
         "mssql+pyodbc:///?odbc_connect=SERVER%3D{1}%3BPWD%3D{0}",
+        "mssql+pyodbc:///?odbc_connect=SERVER={1};PWD=a#{0}",
         "host={1} user=analyst password={0}",
     ],
 )

@@ -154,3 +154,17 @@ def test_match_and_the_desk_read_each_row_as_a_party(cli, model, tmp_path, monke
     expected = model.score(NEW, join=joined(PEOPLE))["fraud_score"].tolist()
     assert [answer["fraud_score"] for answer in answers] == pytest.approx(expected)
     assert answers[1]["linked_claims"] == "N1"
+
+
+@pytest.mark.parametrize("summarise", [None, True])
+def test_several_parties_are_never_read_as_one_name(book, summarise):
+    claims, rows = book
+    join = joined(rows[rows["role"] == "claimant"]) | {"summarise": summarise}
+    settings = {"id": "claim_id", "outcome_date": "closed", "model": "logistic", "jobs": 1}
+    model = claimsift.train(claims, "fraud", join=join, parties=[PARTY], **settings)
+    if summarise:
+        scored = model.score(NEW, join=joined(PEOPLE), reasons="all")
+        assert len(json.loads(scored["name"][0])) == 2
+    else:
+        with pytest.raises(InputError, match="names several parties in one claim"):
+            model.score(NEW, join=joined(PEOPLE))

@@ -148,7 +148,12 @@ def monitored_rules(
     if (applied := monitored.rules) is None:
         return None, []
     outcomes, batch = monitored.outcomes, monitored.assessment.batch
+    # `row_weight` is the number of claims that a row stands for, which is 0 for a repeated row.
+    # `weight` is the number that its outcome stands for, which is 0 if it has no outcome.
     rows = np.flatnonzero(outcomes.row_weight > 0)
+    is_worklist = monitored.checked.refer is not None
+    # This is false for a worklist from which the claims that were not referred have been deleted.
+    has_all_claims = monitored.checked.row_weight is not None
     claims = JudgedClaims(
         priority=max_per_claim(monitored.assessment.decisions.priority, outcomes.claim),
         fraud=outcomes.outcome == 1,
@@ -159,10 +164,11 @@ def monitored_rules(
         amount=batch.counted_amount,
         money=model.policy.money,
         representative=monitored.checked.representative,
-        complete=monitored.checked.row_weight is not None,
+        complete=has_all_claims,
     ).take(rows)
     share = model.referred_share
-    if monitored.checked.refer is not None:
+    if is_worklist:
+        # `monitored.refer` marks the claims that the worklist referred.
         share = float(np.average(monitored.refer[rows], weights=claims.size))
     protected = [column.name for column in monitored.protected]
     features = inputs_for_suggestions(model, batch.features, batch.columns, protected)
@@ -173,10 +179,15 @@ def monitored_rules(
     checked = np.flatnonzero(claims.weight > 0)
     judges = later_half(time, len(rows))
     if time is not None and len(np.unique(time[checked])) > 2:
-        judges = time > np.nanmedian(time[checked])
+        middle = np.nanmedian(time[checked])
+        judges = time > middle if np.any(time[checked] > middle) else time >= middle
     earlier = np.flatnonzero(~judges & (claims.weight > 0))
     # `best` gives each claim's chance of being among the share that the model refers.
     missed = claims.take(~judges).best(share)[claims.weight[~judges] > 0] < 1
+    if time is not None:
+        # A long search keeps the latest claims, so it needs them in order of time.
+        order = np.argsort(time[earlier], kind="stable")
+        earlier, missed = earlier[order], missed[order]
     searched = SearchedClaims(rows[earlier], claims.fraud[earlier], claims.weight[earlier], missed)
     review, unpaid = trial.review(searched, judges)
     # Warn of rules on columns that training found to be filled in after the outcome is known.

@@ -10,6 +10,7 @@ A column's `origin` is the join that it came from, if any.
 from collections.abc import Sequence
 from dataclasses import replace
 
+from claimsift.errors import InputError
 from claimsift.reading.cells.table import Table
 from claimsift.reading.columns.joined_columns import with_trained_key_kinds
 from claimsift.reading.joins.dates import JoinDates
@@ -50,6 +51,24 @@ def require_single_values(model: BaseArtifact, table: Table) -> None:
         linked = model.linking.linked_columns if model.linking else []
         names = (column.name for column in model.needed_types if column.name not in linked)
         table.refuse_several(names, "an input of the model")
+        _require_single_parties(model, table)
+
+
+def _require_single_parties(model: BaseArtifact, table: Table) -> None:
+    """Refuse several parties from a join that gave each claim only one in training.
+
+    Such a join sorts each column's values separately, so a name would get another's birth date.
+    """
+    roles = model.linking.roles if model.linking else ()
+    for column in model.types_for([name for role in roles for name in role.fields.name]):
+        spelling = table.find(column.name)
+        if spelling in table.several and not (column.origin and column.origin.details):
+            raise InputError(
+                f'Column "{spelling}" names several parties in one claim, but named one in '
+                f"training: {table.several[spelling]}.",
+                "train again with summarise = true in that table's [[joins]].",
+                spelling,
+            )
 
 
 def history_with_same_joins(

@@ -3,6 +3,10 @@
 A party is a person or a business, and a mention is one appearance of it in a claim. A decision is
 an event in the log that lists mentions on two sides, with the reason as its note. Links and link
 cases follow it at once. Like a new outcome, it changes later scores and no stored one.
+
+A stored mention has two party numbers. `matched` is the party that the matcher alone gave it, and
+`party` is the one that it has after people's decisions. Its `digest` is a hash of its name and all
+its other details, and mentions with one digest are said to have one spelling.
 """
 
 from collections import Counter

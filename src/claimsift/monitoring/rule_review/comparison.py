@@ -72,9 +72,12 @@ def compare_ways(
 ) -> StrategyComparison | None:
     """Compare the strategies when each refers this `share` of the claims.
 
-    Return None if the outcomes cannot measure all three. Tied claims count at their expected value.
+    Return None if the outcomes cannot measure all three, or if the claims are not `complete`, which
+    means that the file lacks those that were not referred.
+
+    Tied claims count at their expected value.
     """
-    # No strategy may reach a cleared claim, so all have only as many places as that leaves.
+    # The rules refer no cleared claim. The model alone may, but it gets no more places.
     share = min(share, float(claims.size @ (fired.ruling != CLEAR)) / claims.total)
     priorities: dict[Way, np.ndarray] = {
         "rules": _priority_by_rules(fired),

@@ -16,7 +16,7 @@ PASSWORD_VARIABLE = "CLAIMSIFT_DB_PASSWORD"
 
 _SQLITE_START = b"SQLite format 3\0"
 # Parts of the names of URL options whose values may be secret.
-_SECRET_KEY = r"pass|pwd|secret|token|key|cred|connect$"
+_SECRET_KEY = r"pass|pwd|secret|token|key|cred|connect\b"
 # Matches a URL, a URL whose slashes `Path` has merged, or a driver's own connection string.
 _ADDRESS = re.compile(r"://|^[\w+]{2,}:[/\\].*[@?]|(?i:\b(?:password|pwd) *=)")
 _FORM = "write it like postgresql://user@host:5432/database"
