@@ -172,6 +172,7 @@ def test_only_the_history_file_holds_personal_data(model, book):
     surname = book[0]["claimant_name"].str.split().str[-1].mode()[0].lower().encode()
     assert surname in content(files.history) and surname not in content(files.model)
     assert b"common_hashes" not in content(files.model)
+    assert any("as readable text" in str(found["message"]) for found in model.summary["findings"])
 
 
 def test_auto_finds_the_parties_and_does_not_link_by_their_names(book):

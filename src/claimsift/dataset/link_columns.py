@@ -104,7 +104,7 @@ def _party_column(columns: Columns, name: str, assigned: Assignment, source: str
     if name in (assigned.roles.amount, assigned.roles.time) or (why and why.reveals_outcome):
         conflict = str(why or "the amount")
         message = f'"{name}" is ' + conflict + ", and cannot describe a party."
-        raise InputError(message, "take it out of the fields of " + setting("parties") + ".", name)
+        raise InputError(message, "take it out of the fields in [[parties]].", name)
     return name
 
 
@@ -164,7 +164,7 @@ def _party_found_finding(role: PartyRole) -> Finding:
     """Report a party that the automatic search proposed, with the columns that it is matched by."""
     quoted = ", ".join(f'"{name}"' for name in role.columns)
     message = f'The {role.kind} "{role.name}" is matched across claims by {quoted}.'
-    hint = "Those columns are not inputs. To choose others, give " + setting("parties") + "."
+    hint = "Those columns are not inputs. To choose others, describe the party in [[parties]]."
     return Finding("links-found", "info", None, message, hint, {"columns": ", ".join(role.columns)})
 
 
@@ -221,10 +221,9 @@ def choose_links(
     roles = _named_roles(columns, settings, assigned, source)
     _require_distinct_links(_link_names(links, roles))
     linked = [name for link in links for name in link.columns]
-    for given, names in (("link", linked), ("parties", _columns_of(roles))):
-        if both := sorted(set(names) & set(texts)):
-            uses = setting(given) + " and " + setting("text")
-            raise InputError(f'"{both[0]}" is given to both ' + uses + ".", "choose one.", both[0])
+    if both := sorted({*linked, *_columns_of(roles)} & set(texts)):
+        uses = (setting("link") if both[0] in linked else "[[parties]]") + " and " + setting("text")
+        raise InputError(f'"{both[0]}" is given to both ' + uses + ".", "choose one.", both[0])
     taken = [*linked, *texts, *claim_key]
     # Strangers share these details, so they are no links by themselves, as a phone may be.
     for fields in (role.fields for role in roles):

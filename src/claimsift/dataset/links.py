@@ -41,7 +41,7 @@ from claimsift.reading.columns.column import Column, Columns
 from claimsift.reading.parsing.name_words import has_word
 from claimsift.scoring.inputs.features import MAX_LEVELS, MIN_CLAIMS_PER_LEVEL, Input
 from claimsift.scoring.model_file.fraud_artifact import Roles
-from claimsift.wording import setting
+from claimsift.wording import Text, setting
 
 # The possible lengths of a link's look-back window, in days: one hour to three years.
 _WINDOW_DAYS = (1 / 24, 0.25, 1, 7, 30, 90, 365, 1095)
@@ -76,13 +76,13 @@ _MEASURE_NAMES: dict[Measure, str] = {
 }
 
 
-def _require_time(columns: Columns, roles: Roles, given: str) -> Column:
+def _require_time(columns: Columns, roles: Roles, given: Text) -> Column:
     """Return the column that orders the claims, which the setting `given` cannot do without."""
     time = columns.get(roles.time or "")
     if time is None or time.kind not in ("date", "number") or time.missing.all():
         found = f'"{time.name}" holds no dates' if time else "no such column was found"
         raise InputError(
-            setting(given) + f" needs each claim's date, to know which came first, and {found}.",
+            given + f" needs each claim's date, to know which came first, and {found}.",
             "name a column of dates with " + setting("time") + ".",
             roles.time,
         )
@@ -313,7 +313,7 @@ def _initial_linking(
     knows_outcomes: bool,
 ) -> Linking:
     """Return a `Linking` with what is needed to record a history, but no history or inputs yet."""
-    given = "link" if any(link.columns for link in links) else "parties"
+    given = setting("link") if any(link.columns for link in links) else "[[parties]]"
     ids, time = _id_columns(dataset), _require_time(columns, dataset.roles, given)
     return Linking.model_construct(
         links=tuple(links),

@@ -109,17 +109,19 @@ def _model_for(
     """Return the period's model, with the history on which the links of its claims depend.
 
     The link index serves only the current model. An earlier one gets its training claims, and the
-    other stored claims from shortly before its period up to the end of it.
+    other stored claims from shortly before its period up to the end of it. So does a model with
+    parties, which needs their details and not only their ids.
     """
-    if period.last is None:
+    has_parties = desk.model.linking is not None and bool(desk.model.linking.roles)
+    if period.last is None and not has_parties:
         if (linking := desk.model.linking) is None:
             return desk.model
         _, own = read_rows(connection, linking, link_rows.c.number, numbers)
         return with_own_history(desk.model, history_around(connection, linking, own, numbers))
-    model = kept_model(connection, period.sha256)
+    model = desk.model if period.last is None else kept_model(connection, period.sha256)
     if model.linking is None:
         return model
-    is_near = claims.c.number.between(min(numbers) - MAX_MONITORED, period.last)
+    is_near = claims.c.number.between(min(numbers) - MAX_MONITORED, period.last or max(numbers))
     is_other = ~(period.condition & (claims.c.number >= min(numbers)))
     others = [history for _, history in stored_histories(connection, model, is_near & is_other)]
     since_training = concatenate_histories([History.empty(len(model.linking.links)), *others])

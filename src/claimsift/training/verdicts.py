@@ -22,6 +22,8 @@ def privacy_findings(model: BaseArtifact) -> Iterator[Finding]:
             "outcome, and hashes of its links with their key. Whoever has that file can recover "
             "the phones and accounts in it."
         )
+        if model.linking.roles:
+            message += " It also holds the parties' names and other details, as readable text."
         hint = "Scoring needs both files. Guard the history file as you guard the claims."
         yield Finding("holds-claims", "warning", None, message, hint)
 

@@ -23,7 +23,6 @@ from claimsift.reading.cells.arrays import string_array
 from claimsift.reading.cells.table import find_name
 from claimsift.scoring.rules.declarations import Rule, WatchList
 from claimsift.scoring.rules.link_counts import PlacedClaims, find_link
-from claimsift.wording import setting
 
 # A party is compared with at most this many entries for each key, such as its name, that it shares.
 _ENTRIES_PER_KEY = 200
@@ -35,7 +34,7 @@ def _party_link(rule: Rule, wanted: str, linking: Linking | None) -> tuple[Linki
     if linking and position is not None and linking.links[position].roles:
         return linking, linking.links[position]
     names = [link.name for link in linking.links if link.roles] if linking else []
-    retrain = "train with " + setting("parties") + "."
+    retrain = "train with a [[parties]] table for it."
     raise InputError(
         f'{rule.label} looks up the party "{wanted}", and the model has no such party.',
         f"{nearest_hint(wanted, names)} Or " + retrain if names else retrain,
