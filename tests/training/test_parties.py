@@ -163,6 +163,23 @@ def test_a_posted_claim_gets_the_links_and_the_score_that_it_has_in_a_file(model
         np.testing.assert_array_equal(every_input(served, [records[row]])[0], together[row])
 
 
+def test_a_claim_from_before_training_does_not_make_the_model_forget_its_repairer(model, book):
+    [record] = [item for item in model.linking.inputs if item.name == "repairer: its own record"]
+    name = book[0]["repairer_name"].mode()[0]
+    old, new = claims_naming(book, *[(["repairer_name"], [name])] * 2).to_dict("records")
+    old["claim_date"] = "2019-01-01"
+
+    def categories(served, claims):
+        linked = link_posted(served, claims, read_posted(served, claims, None))
+        return link_inputs(linked.network, linked.rows, [record]).ravel().tolist()
+
+    [category] = categories(model, [new])
+    assert category < len(record.hashes)
+    assert categories(model, [old, new]) + categories(model, [old]) == [category] * 3
+    served, _ = with_history(model, [pd.DataFrame([old])], ReadOptions())
+    assert categories(served, [new, old | {"claim_id": "N3"}]) == [category] * 2
+
+
 def test_only_the_history_file_holds_personal_data(model, book):
     def content(archive):
         with zipfile.ZipFile(io.BytesIO(archive)) as opened:

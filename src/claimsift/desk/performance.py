@@ -118,7 +118,7 @@ def _model_for(
             return desk.model
         _, own = read_rows(connection, linking, link_rows.c.number, numbers)
         return with_own_history(desk.model, history_around(connection, linking, own, numbers))
-    model = desk.model if period.last is None else kept_model(connection, period.sha256)
+    model = kept_model(connection, period.sha256)
     if model.linking is None:
         return model
     is_near = claims.c.number.between(min(numbers) - MAX_MONITORED, period.last or max(numbers))

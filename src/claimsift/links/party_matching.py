@@ -5,6 +5,9 @@ record is its normalised details. Mentions are matched in order of their claims'
 of one time in order of their hashes, so the order of rows never matters. Each joins the party of
 an earlier mention, or starts a party with its own id.
 
+A model may know a common party, such as a garage, by its id. That party keeps its id even if an
+older mention of it turns up.
+
 A record is compared only with the latest few earlier records that share one of its blocking keys.
 """
 
@@ -97,6 +100,12 @@ class _OrderedMentions:
         places = {record: place for place, record in enumerate(distinct.to_pylist())}
         return RecordIndex(self.kind, distinct), places
 
+    def founders(self, ids: Sequence[np.ndarray]) -> np.ndarray:
+        """Return the first mention of each party whose id is in one of these arrays."""
+        wanted = np.concatenate([np.empty(0, np.uint64), *ids])
+        named = np.flatnonzero(np.isin(self.parties, wanted))
+        return np.sort(named[np.unique(self.parties[named], return_index=True)[1]])
+
     def candidates(self, records: pa.Array, before: int) -> np.ndarray:
         """Return the mentions `before` a place on which the parties of these records depend."""
         index, places = self.index
@@ -124,6 +133,8 @@ class KnownParties:
             _OrderedMentions.of(linking.history, linking.roles, matcher.kind)
             for matcher in linking.matchers
         ]
+        known_ids = [item.hashes for item in linking.inputs if item.hashes is not None]
+        self._founders = [mentions.founders(known_ids) for mentions in self._mentions]
 
     def build_indexes(self) -> None:
         """Index the records now, so that the first request does not wait for it."""
@@ -138,20 +149,23 @@ class KnownParties:
         party, the history that is returned is the model's own object.
 
         `use_index` is quicker for a few claims. It gives the same parties up to the time of the
-        last new claim, and leaves later ones as they are.
+        last new claim, and may leave later ones as they are.
         """
         linking, history = self._linking, self._linking.history
         if new.parties is None:
             return history, new
         new_parties = new.parties.parties.copy()
-        for matcher, known in zip(linking.matchers, self._mentions, strict=True):
+        for matcher, known, founders in zip(
+            linking.matchers, self._mentions, self._founders, strict=True
+        ):
             added = _OrderedMentions.of(new, linking.roles, matcher.kind)
             if not len(added.times):
                 continue
             start = int(known.times.searchsorted(added.times[0]))
-            last_time = added.times[-1] if use_index else np.inf
+            # The id of a new claim's party may come from a founder that is later than the claim.
+            last_time = known.times[founders].max(initial=added.times[-1]) if use_index else np.inf
             again = slice(start, int(known.times.searchsorted(last_time, "right")))
-            parties, added_parties = _assign(matcher, known, again, added, use_index)
+            parties, added_parties = _assign(matcher, known, again, added, founders, use_index)
             new_parties[added.positions] = added_parties
             if history.parties is not None and (parties != known.parties[again]).any():
                 changed = history.parties.parties.copy()
@@ -165,9 +179,13 @@ def _assign(
     known: _OrderedMentions,
     again: slice,
     added: _OrderedMentions,
+    founders: np.ndarray,
     use_index: bool,
 ) -> list[np.ndarray]:
-    """Match the known mentions in `again` together with those added. Return the parties of each."""
+    """Match the known mentions in `again` together with those added. Return the parties of each.
+
+    The parties of the known mentions `founders` keep their ids.
+    """
     own_ids = np.r_[known.own_ids[again], added.own_ids]
     order = np.lexsort((own_ids, np.r_[known.times[again], added.times]))
     records = pa.concat_arrays([known.records[again], added.records]).take(order)
@@ -176,6 +194,11 @@ def _assign(
     parties[order] = assign_parties(
         matcher, known.records.take(earlier), known.parties[earlier], records, own_ids[order]
     ).parties
+    kept_ids = known.parties[founders]
+    for founder in founders[founders >= again.start]:
+        kept, given = known.parties[founder], parties[founder - again.start]
+        if given not in kept_ids and given in own_ids:
+            parties = np.select([parties == given, parties == kept], [kept, given], parties)
     return np.split(parties, [again.stop - again.start])
 
 
