@@ -148,7 +148,7 @@ def judge(shape: Shape, seed: int, padding: float) -> pd.DataFrame:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=40)
-    parser.add_argument("--first-seed", type=int, default=100)
+    parser.add_argument("--first-seed", type=int, default=10_000)
     parser.add_argument("--jobs", type=int, default=-1)
     parser.add_argument("--shape", default="", help="Run only the shapes with this in their name.")
     options = parser.parse_args()

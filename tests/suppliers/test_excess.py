@@ -118,6 +118,15 @@ def test_two_columns_are_enough_but_get_a_warning(bill):
     assert all(entry["excess"]["value"] is not None for entry in result["suppliers"])
 
 
+def test_more_kinds_of_job_than_can_be_priced_get_a_warning():
+    rows = np.arange(14_000)
+    claims = pd.DataFrame({"garage": rows % 3 + 1, "bill": 1 + rows / 100})
+    result = review(claims.assign(procedure=[f"P{row % 700}" for row in rows]))
+    assert ("jobs-unexplained", "procedure") in [
+        (finding["code"], finding["column"]) for finding in result["findings"]
+    ]
+
+
 def test_the_order_of_rows_and_columns_does_not_matter(book):
     claims = book.claims.iloc[:2_000]
     first, second = review(claims), review(claims.iloc[::-1, ::-1])

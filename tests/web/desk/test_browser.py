@@ -255,3 +255,22 @@ def test_a_file_stays_chosen_while_its_encoding_is_corrected(signed_in, demo, ne
     page.get_by_label("Encoding").fill("Windows-1252")
     page.get_by_role("button", name="Load the claims").click()
     expect(page.locator(".tile .value").first).to_have_text("1")
+
+
+@pytest.mark.parametrize("width", [1280, 375])
+def test_an_investigator_goes_from_a_flagged_supplier_to_its_claim(signed_in, width):
+    page = signed_in("investigator", width=width)
+    press(page, "s")
+    expect(page.locator("h1")).to_contain_text("bill more than their jobs explain")
+    check(page)
+    page.get_by_label("The column of suppliers").select_option("handler")
+    click(page, "Compare")
+    expect(page.locator("#flagged")).to_have_text("0")
+    press(page, "s")
+    expect(page.locator("#suppliers tr", has_text="G005")).to_contain_text("Flagged")
+    click(page, "G005", "link")
+    expect(page.locator(".tile", has_text="Excess")).to_contain_text("90% range +")
+    check(page)
+    first = page.locator("table a").first.inner_text()
+    click(page, first, "link")
+    expect(page.locator("h1")).to_contain_text(first)

@@ -32,6 +32,7 @@ _SUPPLIER = (
 _OF_A_NAME = r"id|name|code|no|nr|number|ref|firm|company|repair|medical|car|claimant|treating"
 _OUTCOME = r".*fraud.*|betrug.*|outcome|investigat.*|siu|suspicious|padded|padding"
 _PAYMENT = r"paid|pay(?:ment|out|able)|settle(?:d|ment)|vat|invoiced?|bill(?:ed)?|incurred|approved"
+_EARLY = r"initial|first|original|opening|estimated?|expected|previous|prior|past"
 _BAND = r"band|bucket|bracket|range|bin|group|class|category|size"
 _PART_OF_A_BILL = r"parts?|labou?r|paint|materials?|fees?|costs?|charges?|price|quoted?|reserve"
 # A copy of the bill misses it by less than this share, at every supplier.
@@ -114,8 +115,9 @@ def _follows_from_bill(column: Column, amount: Column, supplier: np.ndarray) -> 
     if column.coded:
         of_amount = set(name_words(amount.name)) <= set(name_words(column.name))
         return of_amount and has_word(column.name, _BAND)
+    is_payment = has_word(column.name, _PAYMENT) and not has_word(column.name, _EARLY)
     return _correlation(column, amount.values) > _RELATED and (
-        has_word(column.name, _PAYMENT) or _copies_bill(column, amount.values, supplier)
+        is_payment or _copies_bill(column, amount.values, supplier)
     )
 
 

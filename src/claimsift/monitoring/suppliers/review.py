@@ -29,7 +29,7 @@ from claimsift.monitoring.suppliers.excess import (
 from claimsift.monitoring.suppliers.pairs import frequent_pairs
 from claimsift.monitoring.suppliers.prices import predict_prices
 from claimsift.monitoring.suppliers.settings import SupplierSettings
-from claimsift.monitoring.suppliers.terms import job_terms
+from claimsift.monitoring.suppliers.terms import MAX_LEVELS, job_terms
 from claimsift.progress import stage
 from claimsift.reading.sources.kinds import Source
 
@@ -41,6 +41,8 @@ _FEW_SUPPLIERS = 10
 _MAX_PERIODS = 12
 # Beyond this spread among honest suppliers, padding by 30% is hard to tell.
 _WIDE_SPREAD = 0.1
+# The user is warned if more of the bills than this have a category too rare for its own price.
+_MAX_POOLED_SHARE = 0.05
 
 
 def _periods(days: np.ndarray) -> np.ndarray:
@@ -136,6 +138,18 @@ def _caveats(bills: Bills, levels: SupplierLevels, explained: float) -> list[Fin
         )
         hint = "Only a very large excess can be flagged."
         findings.append(Finding("few-suppliers", "warning", bills.by, message, hint))
+    for name, column in bills.jobs.items():
+        if column.kind in ("category", "code"):
+            pooled = np.sort(np.bincount(column.values + 1))[:-MAX_LEVELS].sum() / len(
+                column.values
+            )
+            if pooled > _MAX_POOLED_SHARE:
+                message = (
+                    f'Only the {MAX_LEVELS} commonest values of "{name}" have their own price, and '
+                    f"{pooled:.0%} of the bills have another. Specialists in those may be flagged."
+                )
+                hint = "Add a column that groups its values, or gives their list prices."
+                findings.append(Finding("jobs-unexplained", "warning", name, message, hint))
     hint = "Add columns that say what the work was, such as the kind and extent of the damage."
     if explained < 0.05:
         message = (

@@ -14,7 +14,7 @@ from claimsift.scoring.inputs.text import texts_at, tokenise
 
 # The most categories of a column that get their own regressor: as a main effect, and in an
 # interaction.
-_MAX_LEVELS, _MAX_COARSE_LEVELS = 600, 60
+MAX_LEVELS, _MAX_COARSE_LEVELS = 600, 60
 # The quantiles at which a curve may bend. They crowd in the tails, where specialists work.
 _KNOTS = (0.001, 0.01, 0.03, 0.07, *np.linspace(0.12, 0.88, 11), 0.93, 0.97, 0.99, 0.999)
 _COARSE_KNOTS = (0.001, 0.1, 0.37, 0.63, 0.9, 0.999)
@@ -82,7 +82,7 @@ def job_terms(column: Column, supplier: np.ndarray) -> JobTerms:
     if column.kind == "text":
         return JobTerms(column.name, [_words(column, supplier)])
     if column.coded:
-        fine, coarse = (_commonest_levels(values, n) for n in (_MAX_LEVELS, _MAX_COARSE_LEVELS))
+        fine, coarse = (_commonest_levels(values, n) for n in (MAX_LEVELS, _MAX_COARSE_LEVELS))
         return JobTerms(column.name, [fine], coarse)
     terms = [_line(values)]
     if column.kind == "number" and np.nanmin(values) >= 0 and np.nanmax(values) > 0:
@@ -95,5 +95,5 @@ def job_terms(column: Column, supplier: np.ndarray) -> JobTerms:
 def crossed(first: sparse.csr_array, second: sparse.csr_array) -> sparse.csr_array:
     """Return the interaction of two terms: each regressor of one times each of the other."""
     return sparse.hstack(
-        [first * second[:, [position]].toarray() for position in range(second.shape[1])], "csr"
+        [first.multiply(second[:, [position]]) for position in range(second.shape[1])], "csr"
     )
