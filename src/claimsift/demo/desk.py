@@ -15,6 +15,7 @@ import pandas as pd
 
 from claimsift.config import load_settings
 from claimsift.demo.investigation import add_investigation
+from claimsift.demo.people import PARTIES, with_people
 from claimsift.demo.repairs import with_padded_bills
 from claimsift.demo.rings import with_rings
 from claimsift.demo.synthetic import make_claims
@@ -71,6 +72,7 @@ _SETTINGS = {
     "recovery": _RECOVERY,
     "capacity": "10%",
     "link": ["account", "phone", "address", "policyholder"],
+    "parties": PARTIES,
     "text": "description",
     "protected": "sex",
 }
@@ -81,8 +83,8 @@ _CLOSING_NOTES = {
 
 
 def _claims_up_to(last_day: datetime, rows: int) -> pd.DataFrame:
-    """Make two years of claims with fraud rings, dated so that the last falls on `last_day`."""
-    claims = with_rings(make_claims(rows, years=2, drift=0.3), share=0.03).claims
+    """Make two years of claims with people and fraud rings, of which the last is on `last_day`."""
+    claims = with_people(with_rings(make_claims(rows, years=2, drift=0.3), share=0.03)).claims
     claims = with_padded_bills(claims, padders=("G005", "G012"))
     shift = pd.Timestamp(last_day.date()) - claims["claim_date"].max()
     return claims.assign(**{name: claims[name] + shift for name in ("claim_date", "policy_start")})

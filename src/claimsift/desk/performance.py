@@ -23,6 +23,7 @@ from claimsift.desk.ledger.facts import FACT_ACTIONS
 from claimsift.desk.linking.history import stored_histories
 from claimsift.desk.linking.index import read_rows
 from claimsift.desk.linking.neighbourhood import history_around
+from claimsift.desk.linking.party_index import known_parties_of
 from claimsift.desk.models import DeskModel, kept_model, layout_of, model_in_use, read_desk_model
 from claimsift.desk.storage.store import Store
 from claimsift.desk.values import Page
@@ -116,8 +117,10 @@ def _model_for(
     if period.last is None and not has_parties:
         if (linking := desk.model.linking) is None:
             return desk.model
-        _, own = read_rows(connection, linking, link_rows.c.number, numbers)
-        return with_own_history(desk.model, history_around(connection, linking, own, numbers))
+        indexed, own = read_rows(connection, linking, link_rows.c.number, numbers)
+        around = history_around(connection, linking, own, numbers)
+        parties = known_parties_of(connection, linking, indexed, own)
+        return with_own_history(desk.model, concatenate_histories([around, parties]))
     model = kept_model(connection, period.sha256)
     if model.linking is None:
         return model

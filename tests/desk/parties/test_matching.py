@@ -17,7 +17,7 @@ from claimsift.desk.verification import repair, verify
 from claimsift.links.parties.blocking import RECORDS_PER_KEY
 from claimsift.store_schema import party_tables as tables
 
-from ..sample import everything, install_model
+from ..sample import everything, install_model, performance
 from ..test_large_loads import after_staging
 from .people import BILL, NAMESAKE, WILLIAM, ZOE, claimant, claims_of, witness
 
@@ -44,6 +44,7 @@ def test_the_desk_gives_the_scores_of_a_file(store, party_model, people_book):
     answers = [claim_with_id(store, claim_id).answer for claim_id in later["claim_id"]]
     assert [a["fraud_score"] for a in answers] == pytest.approx(list(whole["fraud_score"]))
     assert [a["linked_claims"] for a in answers] == list(whole["linked_claims"].fillna(""))
+    assert "other-model" not in [finding["code"] for finding in performance(store)["findings"]]
     assert any("is named" in reason for answer in answers for reason in answer["reasons"])
     assert verify(store).differences == []
 

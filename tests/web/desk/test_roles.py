@@ -1,5 +1,7 @@
 """Every route, against every role, the token and nobody."""
 
+import json
+
 import pytest
 from fastapi.routing import iter_route_contexts
 
@@ -44,6 +46,13 @@ ADMITTED = {
     "POST /desk/investigation/file": WORKERS,
     "GET /desk/investigation/file": PEOPLE,
     "GET /desk/investigation/export": PEOPLE,
+    "GET /desk/parties": PEOPLE,
+    "GET /desk/party": PEOPLE,
+    "GET /desk/party/compare": PEOPLE,
+    "POST /desk/party/compare": WORKERS,
+    "POST /desk/party": WORKERS,
+    "GET /v1/parties": PEOPLE | {"token"},
+    "GET /v1/party": PEOPLE | {"token"},
     "GET /desk/team": OVERSEERS,
     "POST /desk/team": {"manager"},
     "POST /desk/time-zone": {"manager"},
@@ -86,6 +95,9 @@ def call(desk, visitor, route, claim, guard, headers=None):
     query = {"id": claim["claim_id"], "number": 1, "file": demo_file(desk)}
     method, path = route.format(**query, digest="any", name="desk.js").split()
     query["sha256"] = desk.app.checksum()
+    if "/party" in path:
+        query |= {"claim": claim["claim_id"], "role": "claimant"}
+        query |= {"other_claim": "CL000002", "other_role": "claimant"}
     if path.endswith("/files"):
         query["name"] = "claims.json"
     sent = {"params": query, "headers": headers}
@@ -97,6 +109,11 @@ def call(desk, visitor, route, claim, guard, headers=None):
         sent["data"] |= {"zone": "Europe/London"}
         sent["data"] |= {"name": "auditor", "password": desk.password}
         sent["files"] = FILES.get(path)
+        if path == "/desk/party/compare":
+            sent["data"] |= {"action": "merge", "reason": "The same licence."}
+        if path == "/desk/party":
+            moved = json.dumps([claim["claim_id"], "claimant", 0])
+            sent["data"] |= {f"move:{moved}": "on", "reason": "Another licence."}
         if path == "/desk/investigations":
             sent["data"]["claim"] = "CL000002"
     return visitor.request(method, path, **sent)

@@ -30,7 +30,7 @@ from claimsift.desk.linking.party_records import (
     remove_unused_records,
 )
 from claimsift.desk.storage.bulk import change_among, in_range, insert_rows, rows_among
-from claimsift.links.history import History
+from claimsift.links.history import NEVER, History
 from claimsift.links.linking import Linking
 from claimsift.links.parties.matching import assign_parties
 from claimsift.links.party_mentions import PartyMentions
@@ -67,6 +67,30 @@ def with_stored_parties(
         parties=parties,
     )
     return with_parties(linking, history.model_copy(update={"parties": named}), parties)
+
+
+def known_parties_of(
+    connection: sa.Connection, linking: Linking, numbers: np.ndarray, history: History
+) -> History:
+    """Return a history from which code that cannot read the store learns these claims' parties.
+
+    It has one row, without link values, from just before the claims. That row has all their
+    mentions, so matching them again finds each record with its stored party.
+    """
+    named = with_stored_parties(connection, linking, numbers, history).parties
+    empty = History.empty(len(linking.links))
+    if named is None:
+        return empty
+    return History.of(
+        string_array([""]),
+        empty.mentions,
+        parties=named.model_copy(update={"rows": np.zeros_like(named.rows)}),
+        claim=np.zeros(1, np.uint64),
+        time=history.time.min(keepdims=True) - 1,
+        amount=np.zeros(1, np.int64),
+        fraud=np.zeros(1, bool),
+        known_from=np.full(1, NEVER),
+    )
 
 
 def relink(connection: sa.Connection, linking: Linking, numbers: Iterable[int]) -> None:

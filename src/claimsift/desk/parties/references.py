@@ -31,7 +31,8 @@ class MentionKey(NamedTuple):
     position: int = 0
 
 
-class PartyReference(NamedTuple):
+@dataclass(frozen=True)
+class PartyReference:
     """A mention as people and programs name it: by its claim's id, and not the claim's number."""
 
     claim: str
@@ -92,7 +93,10 @@ def find_mention(connection: sa.Connection, reference: PartyReference) -> ClaimP
     """Return the mention that a reference names, or raise `NotFound`."""
     mentions = parties_of_claims(connection, [number_of(connection, reference.claim)])
     for mentioned in mentions:
-        if mentioned.mention[1:] == reference[1:]:
+        if (mentioned.mention.role, mentioned.mention.position) == (
+            reference.role,
+            reference.position,
+        ):
             return mentioned
     roles = ", ".join(dict.fromkeys(mentioned.mention.role for mentioned in mentions))
     hint = f"its parties have the roles {roles}." if roles else "it names no party at all."

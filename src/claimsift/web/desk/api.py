@@ -16,6 +16,7 @@ from fastapi import APIRouter, Path, Query, Request, Response
 from claimsift.desk.cases import set_outcome
 from claimsift.desk.errors import InvalidOutcome
 from claimsift.desk.intake import post_claims
+from claimsift.desk.parties.comparisons import named_parties
 from claimsift.desk.performance import performances
 from claimsift.desk.queue import case_page
 from claimsift.desk.views import claim_view, log_view
@@ -43,8 +44,9 @@ def _claim_record(site: Site, claim_id: str, caller: Caller) -> Response:
     """Return all that is known of a claim, and log that the caller saw it."""
     view = claim_view(site.store, claim_id)
     log_view(site.store, view.claim.number, caller.actor)
+    parties = named_parties(site.store, claim_id)
     # The answer names the checksum of the model that scored the claim last.
-    return json_answer(view.scores[-1].model, **documents.record_fields(view))
+    return json_answer(view.scores[-1].model, **documents.record_fields(view), parties=parties)
 
 
 @router.post(

@@ -20,6 +20,8 @@ from claimsift.web.desk import (
     asset_routes,
     claim_page,
     log_pages,
+    party_api,
+    party_pages,
     queue_pages,
     sign_in,
     supplier_page,
@@ -101,12 +103,14 @@ def add_desk(app: FastAPI, site: Site) -> None:
     add_scoring_routes(app, site.model, site.service.limits, site.metrics, guards)
     _add_schema(app, site)
     app.include_router(api.router, dependencies=[bearer])
+    app.include_router(party_api.router, dependencies=[bearer])
     app.include_router(investigation_api.router, dependencies=[bearer])
     pages = (
         sign_in,
         queue_pages,
         claim_page,
         investigation_pages,
+        party_pages,
         supplier_page,
         team_page,
         upload_page,

@@ -18,6 +18,7 @@ from claimsift.desk.access.people import Person, list_people
 from claimsift.desk.errors import Conflict, Forbidden, NotFound, StoreUnavailable
 from claimsift.desk.investigations.views import investigations_around
 from claimsift.desk.models import DeskModel
+from claimsift.desk.parties.comparisons import named_parties
 from claimsift.desk.queue import claim_with_id
 from claimsift.desk.storage.store import Store
 from claimsift.desk.typed_text import validate_note
@@ -101,6 +102,7 @@ def _claim_page(
         view=view,
         details=_claim_details(site, view, current),
         current_model=current.sha256,
+        parties=named_parties(site.store, claim_id),
         investigations=investigations_around(site.store, view),
         colleagues=[other.name for other in list_people(site.store) if other.works_cases],
         typed=typed,

@@ -15,6 +15,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
+from claimsift.desk.parties.comparisons import NamedParty
 from claimsift.desk.values import (
     Case,
     ClaimView,
@@ -38,7 +39,7 @@ _OUTCOME_HINT = (
 _REFUSALS = {
     401: "There is neither a token nor a person's sign-in.",
     403: "From another site's page, or not for this token's scopes or this person's role.",
-    404: "There is no such claim, investigation or file.",
+    404: "There is no such claim, party, investigation or file.",
     409: "The present state of the case or the investigation does not allow this.",
     413: "Too many claims or bytes.",
     422: "A bad claim, body or parameter. Nothing was stored.",
@@ -97,6 +98,7 @@ class ClaimRecord(DeskClaim, Document):
     brought_up: list[str] = Field(description="Claims with an open case for their link to it.")
     events: list[ClaimEvent] = Field(description="Oldest first.")
     versions: list[Version] = Field(description="Its fields and score each time that it came in.")
+    parties: list[NamedParty] = Field(description="The people and businesses that it names.")
 
 
 class OutcomeReceipt(Document):
@@ -208,7 +210,7 @@ def claim_fields(claim: StoredClaim) -> dict[str, Any]:
 
 
 def record_fields(view: ClaimView) -> dict[str, Any]:
-    """Return the fields of a `ClaimRecord`."""
+    """Return the fields of a `ClaimRecord`, apart from its parties."""
     events = []
     for event in view.events:
         details = dict(event.details)

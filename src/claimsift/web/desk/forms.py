@@ -24,6 +24,8 @@ from claimsift.web.refusals import TooLarge
 from claimsift.web.settings import MEGABYTE
 
 _MAX_FIELDS = 20
+# The limit for a form that has a checkbox for each row of a list.
+_MAX_LISTED_FIELDS = 500
 _MAX_DIGITS = 15
 
 
@@ -40,11 +42,11 @@ def _check_guard(request: Request, form: FormData) -> None:
         raise Forbidden(message, "open it again. The desk needs cookies.")
 
 
-async def _read_form(request: Request) -> Mapping[str, str]:
+async def _parse_form(request: Request, max_fields: int) -> Mapping[str, str]:
     """Return a guarded form's fields. They are kept in `request.state.typed` for an error page."""
     body = limited_body(request, MEGABYTE, hint=None)
     try:
-        form = await FormParser(request.headers, body, max_fields=_MAX_FIELDS).parse()
+        form = await FormParser(request.headers, body, max_fields=max_fields).parse()
     except MultiPartException as error:
         raise TooLarge("The form has too many fields.", "use the desk’s own page.") from error
     request.state.typed = {name: str(value) for name, value in form.items()}
@@ -52,8 +54,17 @@ async def _read_form(request: Request) -> Mapping[str, str]:
     return request.state.typed
 
 
-# A route gets the form's fields by giving one of its parameters this type.
+async def _read_form(request: Request) -> Mapping[str, str]:
+    return await _parse_form(request, _MAX_FIELDS)
+
+
+async def _read_form_with_list(request: Request) -> Mapping[str, str]:
+    return await _parse_form(request, _MAX_LISTED_FIELDS)
+
+
+# A route gets the form's fields by giving one of its parameters one of these types.
 Form = Annotated[Mapping[str, str], Depends(_read_form)]
+FormWithList = Annotated[Mapping[str, str], Depends(_read_form_with_list)]
 
 
 def unsaved_fields(typed: Mapping[str, str]) -> dict[str, str]:

@@ -10,6 +10,7 @@ managers and auditors.
 from fastapi import APIRouter, Request, Response
 
 from claimsift.desk.cases import take_best
+from claimsift.desk.parties.views import search_parties
 from claimsift.desk.queue import MAX_COUNTED, QueueFilter, case_page, list_sizes
 from claimsift.desk.search import search
 from claimsift.web.desk.callers import Anyone, CaseWorker
@@ -74,8 +75,9 @@ def take_next(request: Request, site: CurrentSite, person: CaseWorker, form: For
 
 @router.get("/desk/search")
 def find(request: Request, site: CurrentSite, person: Anyone, q: str = "") -> Response:
-    """List the claims that match `q`, or go straight to the only match if `q` is its id."""
+    """List the parties and claims that match `q`, or go to the only match if `q` is its id."""
     page = search(site.store, q) if (q := q.strip()) else None
     if page and [claim.id.casefold() for claim in page.items] == [q.casefold()]:
         return site.redirect("/desk/claim", id=page.items[0].id)
-    return site.page(request, "search.html", query=q, page=page)
+    parties = search_parties(site.store, q) if page and page.items else None
+    return site.page(request, "search.html", query=q, page=page, parties=parties)

@@ -32,6 +32,7 @@ OVERSEERS: tuple[Role, ...] = ("manager", "auditor")
 _SECTIONS = (
     ("Queue", "/", "q", ROLES),
     ("Investigations", "/desk/investigations", "i", ROLES),
+    ("Parties", "/desk/parties", "p", ROLES),
     ("Suppliers", "/desk/suppliers", "s", ROLES),
     ("Team", "/desk/team", "t", OVERSEERS),
     ("Log", "/desk/log", "l", OVERSEERS),

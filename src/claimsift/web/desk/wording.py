@@ -59,6 +59,9 @@ _EVENT_SENTENCES = {
     "password-removed": "removed the password of {person}",
     "person-disabled": "disabled {person}",
     "person-enabled": "enabled {person}",
+    "parties-merged": "merged two parties",
+    "party-split": "separated two parties",
+    "party-decision-undone": "undid a merge or split of parties",
     "investigation-started": "started {investigation}, which {owner} owns",
     "investigation-renamed": "renamed {investigation} to “{name}”",
     "investigation-handed-over": "handed {investigation} to {owner}",
@@ -248,7 +251,7 @@ def _other_details(event: Event, now: datetime) -> str:
     A date is left out if it is the event's own day, in the time zone of `now`.
     """
     named = set(re.findall(r"{(\w+)}", _EVENT_SENTENCES.get(event.action, "")))
-    named |= _INTERNAL_DETAILS if event.claim else {"note"}
+    named |= _INTERNAL_DETAILS if event.claim else {"note", "sides", "decision"}
     if event.action == "withdrawn" and event.details.get("reason") in _WITHDRAWN_BECAUSE:
         named.add("reason")
     if event.details.get("date") == event.at.astimezone(now.tzinfo).date().isoformat():

@@ -1,0 +1,76 @@
+"""Describe parties in a line each, for a claim's page, a search or a list.
+
+A party is a person or a business, and a mention is one appearance of it in a claim. A role is the
+part that it plays there, such as witness.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+
+from claimsift.desk.linking.written_parties import WrittenParty, written_parties
+from claimsift.desk.parties.references import ClaimParty, MentionKey, PartyReference
+from claimsift.desk.storage.bulk import rows_among
+from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
+from claimsift.store_schema import claims
+from claimsift.store_schema.party_tables import party_mentions
+
+_COUNTS = (
+    sa.select(
+        party_mentions.c.party,
+        sa.func.count(claims.c.number.distinct()),
+        sa.func.count(sa.case((claims.c.outcome == "fraud", claims.c.number)).distinct()),
+    )
+    .join(claims, claims.c.number == party_mentions.c.claim)
+    .group_by(party_mentions.c.party)
+)
+
+
+@dataclass(frozen=True)
+class PartySummary:
+    """A party as one claim names it, with the number of its stored claims and of their frauds.
+
+    `details` has each field that the claim gives, as it was written.
+    """
+
+    reference: PartyReference
+    kind: str
+    name: str
+    details: dict[str, str]
+    claim_count: int
+    fraud_count: int
+
+
+def as_written(
+    connection: sa.Connection, model: FraudArtifact, mentions: Sequence[ClaimParty]
+) -> dict[MentionKey, WrittenParty]:
+    """Return what the latest version of each mention's claim says of the party."""
+    numbers = sorted({mentioned.mention.claim for mentioned in mentions})
+    query = sa.select(claims.c.number, claims.c.version)
+    latest = dict(map(tuple, rows_among(connection, query, claims.c.number, numbers)))
+    return {
+        MentionKey(number, role, position): party
+        for (number, _, role), parties in written_parties(connection, model, latest.items()).items()
+        for position, party in enumerate(parties)
+    }
+
+
+def summarise(
+    connection: sa.Connection, model: FraudArtifact, mentions: Sequence[ClaimParty]
+) -> list[PartySummary]:
+    """Return a summary of the party of each mention."""
+    parties = sorted({mentioned.party for mentioned in mentions})
+    rows = rows_among(connection, _COUNTS, party_mentions.c.party, parties)
+    counts = {party: figures for party, *figures in rows}
+    written = as_written(connection, model, mentions)
+    return [
+        PartySummary(
+            mentioned.reference,
+            mentioned.kind,
+            written[mentioned.mention].name,
+            written[mentioned.mention].details,
+            *counts[mentioned.party],
+        )
+        for mentioned in mentions
+    ]
