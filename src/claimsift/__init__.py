@@ -7,7 +7,7 @@ from claimsift.errors import InputError
 from claimsift.findings import Notice
 
 if TYPE_CHECKING:
-    from claimsift.api import load, match, read, suppliers, train
+    from claimsift.api import load, match, read, starter, suppliers, train
     from claimsift.scoring.fraud_model import FraudModel
     from claimsift.scoring.prediction_model import PredictionModel
 
@@ -19,6 +19,7 @@ __all__ = [
     "load",
     "match",
     "read",
+    "starter",
     "suppliers",
     "train",
 ]
@@ -26,7 +27,7 @@ __all__ = [
 
 def __getattr__(name: str) -> Any:
     """Numeric libraries load on first use, so that the command line starts at once."""
-    if name in ("load", "match", "read", "suppliers", "train"):
+    if name in ("load", "match", "read", "starter", "suppliers", "train"):
         return getattr(import_module("claimsift.api"), name)
     if name == "FraudModel":
         return import_module("claimsift.scoring.fraud_model").FraudModel

@@ -1,4 +1,4 @@
-"""The functions of the Python API: `read`, `train`, `load`, `match` and `suppliers`.
+"""The functions of the Python API: `read`, `train`, `load`, `match`, `suppliers` and `starter`.
 
 Each imports its libraries only when it is called, so that `import claimsift` is quick and scoring
 needs no training library.
@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from claimsift.errors import InputError
-from claimsift.files import check_outputs, json_text
+from claimsift.files import check_outputs, json_text, write_files
 from claimsift.findings import warn_of_findings
 
 if TYPE_CHECKING:
@@ -278,6 +278,52 @@ def suppliers(
     result = review_suppliers(claims, parsed)
     if out is not None:
         write_supplier_files(result, Path(out))
+    return result
+
+
+def starter(
+    claims: "Source",
+    line: str | None = None,
+    target: str | None = None,
+    *,
+    out: str | os.PathLike[str] | None = None,
+    overwrite: bool = False,
+    config: str | os.PathLike[str] | None = None,
+    **settings: Any,
+) -> dict[str, Any]:
+    """Fit the starter rules of a `line` (motor, property or injury) to claims, and backtest them.
+
+    `settings` are the flags of `claimsift starter`, and the result is what its `--json` prints.
+    `config` is a TOML file of settings, and may be that of `train`. With `out`, the rules are
+    written to that file. One that has been edited is replaced only with `overwrite`.
+
+    >>> import pandas as pd
+    >>> claims = pd.DataFrame({"before": [0, 4, 1, 0]})
+    >>> [rule] = starter(claims, "motor", map={"earlier_claims": "before"})["rules"]
+    >>> rule["name"], rule["fired"]
+    ('Several earlier claims', 1)
+    """
+    from claimsift.config import load_settings
+    from claimsift.monitoring.starter.rule_text import refuse_edited_file
+    from claimsift.monitoring.starter.settings import UNUSED_SETTINGS, StarterSettings
+    from claimsift.monitoring.starter.starter_file import make_starter_rules
+    from claimsift.reading.sources.arguments import source_from_arguments
+    from claimsift.reading.sources.kinds import input_files
+    from claimsift.training.settings import TrainSettings
+
+    of_training = TrainSettings.model_fields.keys() - StarterSettings.model_fields.keys()
+    given = {"line": line, "target": target, **settings}
+    parsed = load_settings(StarterSettings, config, given, ignored=of_training | UNUSED_SETTINGS)
+    table, query, join = map(settings.get, ("table", "query", "join"))
+    claims = source_from_arguments(claims, table, query, join, config=config)
+    if out is not None:
+        check_outputs([Path(out)], [*input_files(claims), None if config is None else Path(config)])
+    result = make_starter_rules(claims, parsed)
+    if out is not None:
+        # This is checked last, since the file may be edited while the claims are read.
+        if not overwrite:
+            refuse_edited_file(Path(out))
+        write_files(Path(out).parent, {Path(out).name: result["toml"]})
     return result
 
 

@@ -29,16 +29,16 @@ class Draft:
 
     def toml(self, action: Action) -> str:
         """Return the rule's full text, with this action."""
-        rule = f'name = {_quoted(self.name)}\naction = "{action}"\nwhen = [\n{self.when}]\n'
+        rule = f'name = {toml_string(self.name)}\naction = "{action}"\nwhen = [\n{self.when}]\n'
         return "\n".join([*self.derived, f"[[rules]]\n{rule}"])
 
 
-def _quoted(text: str) -> str:
+def toml_string(text: str) -> str:
     """Quote text for TOML, whose escapes include JSON's, and which also forbids DEL."""
     return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")
 
 
-def _unique_name(name: str, taken: Sequence[str]) -> str:
+def unique_name(name: str, taken: Sequence[str]) -> str:
     """Return `name`, with " (2)", " (3)" and so on added until it differs from those `taken`."""
     names = (name if count == 1 else f"{name} ({count})" for count in range(1, len(taken) + 2))
     return next(name for name in names if loose_name(name) not in map(loose_name, taken))
@@ -51,7 +51,7 @@ def _days_column(item: Input, until: str, rules: RuleSet) -> DaysBetween:
         if (same := days.model_copy(update={"name": derived.name})) == derived:
             return same
     return days.model_copy(
-        update={"name": _unique_name(days.name, [derived.name for derived in rules.derived])}
+        update={"name": unique_name(days.name, [derived.name for derived in rules.derived])}
     )
 
 
@@ -60,7 +60,7 @@ def _rule_name(words: str, taken: Sequence[str]) -> str:
     # A semicolon separates the names of rules in a scored file, so a name cannot have one.
     name = tidy_spelling(words.replace(";", ","))
     name = name if len(name) <= LONGEST_NAME - 8 else name[: LONGEST_NAME - 9] + "…"
-    return _unique_name(name, taken)
+    return unique_name(name, taken)
 
 
 def draft_rule(
@@ -77,12 +77,12 @@ def draft_rule(
             column = days.name
             if days not in rules.derived:
                 keys = days.model_dump(exclude_none=True)
-                lines = "".join(f"{key} = {_quoted(value)}\n" for key, value in keys.items())
+                lines = "".join(f"{key} = {toml_string(value)}\n" for key, value in keys.items())
                 tables[column] = f"[[derived]]\n{lines}"
         value = item.levels[int(term.value)] if item.is_category else f"{term.value:.12g}"
-        written = f"[{_quoted(value)}]" if item.is_category else value
+        written = f"[{toml_string(value)}]" if item.is_category else value
         words.append(f"{column} {_WORDS[term.test]} {value}")
-        conditions.append(f"  {{ column = {_quoted(column)}, {term.test} = {written} }},\n")
+        conditions.append(f"  {{ column = {toml_string(column)}, {term.test} = {written} }},\n")
     name = _rule_name(
         ", ".join(words), [rule.name for rule in rules.rules] + [draft.name for draft in others]
     )

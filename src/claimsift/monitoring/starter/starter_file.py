@@ -1,0 +1,122 @@
+"""Make a first rules file for a claims file: map the facts, write the rules and backtest them.
+
+A fact is something about a claim that a starter rule tests, such as the day of the loss. A finding
+is a warning or a note for the user.
+"""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from claimsift.codes import Code
+from claimsift.dataset.dataset import Dataset
+from claimsift.dataset.loading import load_dataset
+from claimsift.errors import InputError
+from claimsift.files import json_text
+from claimsift.findings import Finding
+from claimsift.monitoring.starter.backtest import backtest_flags
+from claimsift.monitoring.starter.catalogue import Catalogue, load_catalogue
+from claimsift.monitoring.starter.mapping import MappedFact, map_facts
+from claimsift.monitoring.starter.rule_text import FittedRule, fit_rule, rules_text
+from claimsift.monitoring.starter.settings import StarterSettings
+from claimsift.reading.sources.kinds import Source
+from claimsift.scoring.rules.declarations import RuleSet
+from claimsift.scoring.rules.rule_file import load_rules
+from claimsift.wording import setting
+
+# The codes of findings that matter only to training.
+_ON_TRAINING: tuple[Code, ...] = ("too-few-frauds", "no-time-column", "could-link", "could-read-text")
+
+
+def _nothing_fits(
+    source: str, catalogue: Catalogue, mapped: Mapping[str, MappedFact], rules: list[FittedRule]
+) -> InputError:
+    """Return the error for a file to which no rule can be applied, with all the reasons."""
+    lines = [f"{source}: none of the {len(rules)} {catalogue.line} rules can be used.", "Facts:"]
+    lines += [f"  {name}: {fact.description}" for name, fact in mapped.items()]
+    lines += ["Rules:", *(f"  {fitted.rule.name}: {fitted.why_unused}" for fitted in rules)]
+    hint = "name the columns of some facts, as with " + setting("map", "loss_date=COLUMN") + "."
+    return InputError("\n".join(lines), hint)
+
+
+def _as_loaded(text: str) -> RuleSet:
+    """Read the text as any rules file is read, so that the backtest is of what is written."""
+    with TemporaryDirectory() as folder:
+        path = Path(folder) / "starter-rules.toml"
+        path.write_text(text, "utf-8")
+        return load_rules(path)
+
+
+def _relevant_findings(dataset: Dataset, mapped: Mapping[str, MappedFact]) -> Iterator[Finding]:
+    """Yield the findings on the file, its outcomes and the mapped columns, but none on a model."""
+    columns = {fact.column.name for fact in mapped.values() if fact.column}
+    for finding in dataset.findings:
+        if finding.code in _ON_TRAINING:
+            continue
+        left_out = dataset.left_out.get(finding.column or "")
+        if left_out and left_out.reveals_outcome:
+            yield finding
+        elif finding.column is None or finding.column in columns:
+            if not (left_out and left_out.code == finding.code):
+                yield finding
+
+
+def make_starter_rules(source: Source, settings: StarterSettings) -> dict[str, Any]:
+    """Return the rules file's text as "toml", with its mappings and its backtest, as plain data."""
+    if settings.line is None:
+        raise InputError(
+            "The line of business is not given.",
+            "set " + setting("line") + " to motor, property or injury.",
+        )
+    catalogue = load_catalogue(settings.line)
+    dataset = load_dataset(source, settings, linking=False)
+    mapped = map_facts(catalogue, dataset, settings)
+    rules = [fit_rule(rule, mapped) for rule in catalogue.rules]
+    if not any(fitted.conditions for fitted in rules):
+        raise _nothing_fits(dataset.source, catalogue, mapped, rules)
+    text = rules_text(catalogue, mapped, rules, dataset.derived)
+    backtest = backtest_flags(_as_loaded(text), dataset, settings.reading)
+    result = {
+        "file": dataset.source,
+        "line": catalogue.line,
+        "claims": backtest.overall.fired,
+        "checked": backtest.overall.checked,
+        "fraud_rate": backtest.overall.fraud_rate,
+        "representative": dataset.scope is None,
+        "facts": [
+            {
+                "fact": name,
+                "meaning": catalogue.facts[name].meaning,
+                "status": fact.status,
+                "column": fact.column.name if fact.column else None,
+                "candidates": fact.candidates,
+                "note": fact.note,
+            }
+            for name, fact in mapped.items()
+        ],
+        "rules": [
+            {
+                "name": fitted.rule.name,
+                "reason": fitted.rule.reason,
+                "when": fitted.conditions,
+                **asdict(backtest.rules[fitted.rule.name]),
+            }
+            for fitted in rules
+            if fitted.conditions
+        ],
+        "unused": [
+            {"name": fitted.rule.name, "reason": fitted.rule.reason, "why": fitted.why_unused}
+            for fitted in rules
+            if fitted.why_unused
+        ],
+        "together": [
+            {"flags": count, **asdict(record)} for count, record in backtest.at_least.items()
+        ],
+        "findings": [*_relevant_findings(dataset, mapped), *backtest.findings],
+        "toml": text,
+    }
+    plain: dict[str, Any] = json.loads(json_text(result))
+    return plain
