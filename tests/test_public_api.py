@@ -25,6 +25,7 @@ DOCUMENTS = {
     "train": "new.csv --target fraud --model lda --out {out}",
     "score": "model.claimsift new.csv --out {out}/worklist.csv",
     "match": "new.csv --config {out}/parties.toml --out {out}/matched.csv",
+    "starter": "claims.csv --line motor --target fraud",
     "suppliers": "claims.csv --by region --amount amount",
     "monitor": "model.claimsift new.csv",
     "compare": "model.claimsift model.claimsift new.csv",

@@ -305,7 +305,7 @@ def starter(
     """
     from claimsift.config import load_settings
     from claimsift.monitoring.starter.rule_text import refuse_edited_file
-    from claimsift.monitoring.starter.settings import UNUSED_SETTINGS, StarterSettings
+    from claimsift.monitoring.starter.settings import StarterSettings
     from claimsift.monitoring.starter.starter_file import make_starter_rules
     from claimsift.reading.sources.arguments import source_from_arguments
     from claimsift.reading.sources.kinds import input_files
@@ -313,7 +313,7 @@ def starter(
 
     of_training = TrainSettings.model_fields.keys() - StarterSettings.model_fields.keys()
     given = {"line": line, "target": target, **settings}
-    parsed = load_settings(StarterSettings, config, given, ignored=of_training | UNUSED_SETTINGS)
+    parsed = load_settings(StarterSettings, config, given, ignored=of_training)
     table, query, join = map(settings.get, ("table", "query", "join"))
     claims = source_from_arguments(claims, table, query, join, config=config)
     if out is not None:

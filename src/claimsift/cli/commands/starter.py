@@ -14,7 +14,7 @@ from claimsift.cli import options
 from claimsift.cli.flag_groups import Flags, SettingFlags
 from claimsift.cli.terminal import print_json, print_summary_findings, print_table, say
 from claimsift.config import Section
-from claimsift.monitoring.starter.settings import UNUSED_SETTINGS, StarterSettings
+from claimsift.monitoring.starter.settings import StarterSettings
 from claimsift.progress import showing_progress
 
 # Help texts that replace those of the flags shared with `train`.
@@ -29,11 +29,16 @@ _COMMON_SHARE = 0.25
 
 def _print_facts(result: Mapping[str, Any]) -> None:
     """Print each fact's column, or why it has none, and the rules that could not be used."""
-    rows = [
-        (fact["fact"], fact["status"], ". ".join(filter(None, (fact["column"], fact["note"]))))
-        for fact in result["facts"]
-    ]
-    print_table(("fact", "status", "column"), rows, left=3)
+    mapped = [fact for fact in result["facts"] if fact["column"]]
+    print_table(
+        ("fact", "column", "how"),
+        [(fact["fact"], fact["column"], fact["note"] or fact["status"]) for fact in mapped],
+        left=3,
+    )
+    if lacking := [fact for fact in result["facts"] if not fact["column"]]:
+        say()
+        rows = [(fact["fact"], fact["meaning"], fact["note"]) for fact in lacking]
+        print_table(("fact with no column", "meaning", "why"), rows, left=3)
     say("Check these. To correct or add one, pass --map FACT=COL.")
     for fact in result["facts"]:
         if fact["candidates"]:
@@ -103,7 +108,7 @@ def starter(
             Section.MAIN,
             Section.COLUMNS,
             Section.OUTCOMES,
-            without=UNUSED_SETTINGS,
+            without=("task",),
             reworded=_HELP,
         ),
     ],
@@ -131,5 +136,8 @@ def starter(
     _print_facts(result)
     _print_backtest(result)
     used = len(result["rules"])
-    say(f"\nWrote {used} of the {used + len(result['unused'])} {result['line']} rules to {out}", "bold")
-    say('They only flag claims. Give the file as --rules, and make the best of them "refer".')
+    say(
+        f"\nWrote {used} of the {used + len(result['unused'])} {result['line']} rules to {out}",
+        "bold",
+    )
+    say("They only flag claims. Give the file to train, score or serve as --rules.")

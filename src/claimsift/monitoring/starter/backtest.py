@@ -63,7 +63,7 @@ def _judged_claims(dataset: Dataset) -> tuple[JudgedClaims, np.ndarray]:
 
 
 def backtest_flags(rules: RuleSet, dataset: Dataset, options: ReadOptions) -> FlagBacktest:
-    """Count the claims that each rule fires for, and compare their fraud rate with the usual one."""
+    """Count the claims that each rule fires for, and compare their fraud rate with the usual."""
     assert dataset.cells is not None, "the settings keep the cells"
     outcomes, names = dataset.outcomes, dataset.columns.keys()
     held = HeldClaims(dataset, (), names, dataset.cells, {}, options, outcomes.claim, None)

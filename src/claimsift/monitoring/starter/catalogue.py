@@ -16,7 +16,7 @@ from claimsift.config import Config
 from claimsift.monitoring.starter.settings import Line
 from claimsift.reading.parsing.name_words import name_words
 
-FactKind = Literal["date", "time", "number", "yes-no", "category"]
+FactKind = Literal["date", "time", "days", "number", "yes-no", "category"]
 
 # A longer name is a sentence, and would be slow to match.
 _LONGEST_NAME = 60

@@ -6,7 +6,6 @@ here sees an outcome.
 """
 
 import math
-from datetime import time
 from typing import Any
 
 import numpy as np
@@ -22,12 +21,17 @@ from claimsift.reading.parsing.yes_no import yes_or_no
 _EXPECTED_VALUES: dict[FactKind, str] = {
     "date": "dates",
     "time": "times of day, or hours from 0 to 23",
+    "days": "numbers of days, weeks or months, or bands of days",
     "number": "numbers, or bands such as 2 to 4",
     "yes-no": "yes and no, or 1 and 0",
     "category": "categories",
 }
 # The rules count in days, so bands in these units would be misread.
 _OTHER_UNITS = "(hour|hr|week|wk|month|mo|year|yr|y)s?"
+# The days in each unit that a column's name may state. None is a unit that cannot be used.
+_DAYS_PER_UNIT = {"days?": 1, "weeks?": 7, "months?": 365.25 / 12, "(year|yr|hour)s?": None}
+# Between a timestamp and a plain date of the same day, the days may be negative, but above this.
+_SAME_DAY = -0.9999
 # A category such as "Non-theft" or "Other than fire" is not what its other word says.
 _NEGATIONS = "no|non|not|without|except|excluding|than"
 
@@ -48,6 +52,11 @@ def _answers(column: Column) -> dict[str, bool | None]:
     }
 
 
+def _days_per_unit(column: Column) -> float | None:
+    """Return the days in the unit that a column's name states, or 1 if it states none."""
+    return next((days for unit, days in _DAYS_PER_UNIT.items() if has_word(column.name, unit)), 1)
+
+
 def _holds_kind(column: Column, fact: ClaimFact) -> bool:
     """Test whether a column, which is not blank, has the kind of values that a fact has."""
     if column.kind == "number":
@@ -58,11 +67,13 @@ def _holds_kind(column: Column, fact: ClaimFact) -> bool:
             return are_counts and (values.max() <= 1 or (fact.counts and values.min() == 0))
         if fact.kind == "time":
             return are_counts and values.max() <= 23
-        return fact.kind == "number"
+        return fact.kind == "number" or (fact.kind == "days" and _days_per_unit(column) is not None)
     if column.coded and fact.kind == "yes-no":
         return None not in _answers(column).values()
-    if column.coded and fact.kind == "number":
-        has_other_units = any(has_word(level, _OTHER_UNITS) for level in column.levels)
+    if column.coded and fact.kind in ("number", "days"):
+        has_other_units = any(has_word(level, _OTHER_UNITS) for level in column.levels) or (
+            fact.kind == "days" and _days_per_unit(column) != 1
+        )
         return band_order(column.levels) is not None and not has_other_units
     return fact.kind == ("category" if column.kind == "code" else column.kind)
 
@@ -88,9 +99,7 @@ def _top_limit(column: Column, share: float) -> float:
 def _bands_within(column: Column, low: float, high: float) -> list[str]:
     """List the bands that lie wholly between the limits. No band of a fact goes below 0."""
     limits = {level: band for level in column.levels if (band := band_limits(level))}
-    return [
-        level for level, (start, end) in limits.items() if low <= max(start, 0) and end <= high
-    ]
+    return [level for level, (start, end) in limits.items() if low <= max(start, 0) and end <= high]
 
 
 def _chosen_categories(column: Column, test: FactTest) -> list[str]:
@@ -115,7 +124,19 @@ def _chosen_categories(column: Column, test: FactTest) -> list[str]:
     return chosen
 
 
-def condition_for(column: Column, test: FactTest) -> dict[str, Any]:
+def _limits(column: Column, fact: ClaimFact, test: FactTest) -> dict[str, Any]:
+    """Return a test's `min` and `max` in the column's own unit."""
+    limits = test.model_dump(include={"min", "max"}, exclude_none=True)
+    if fact.kind == "time" and column.kind == "number":
+        return {key: limit.hour for key, limit in limits.items()}
+    if fact.kind == "days" and (days := _days_per_unit(column)):
+        limits = {key: round(limit / days, 2) for key, limit in limits.items()}
+        if days == 1 and limits.get("min") == 0 and np.any(_known(column) % 1):
+            limits["min"] = _SAME_DAY
+    return limits
+
+
+def condition_for(column: Column, fact: ClaimFact, test: FactTest) -> dict[str, Any]:
     """Return the keys of the condition that applies a test to a column which can hold its fact."""
     keys: dict[str, Any]
     if test.top is not None:
@@ -125,7 +146,5 @@ def condition_for(column: Column, test: FactTest) -> dict[str, Any]:
     elif test.answer is not None:
         keys = {"min": 1} if test.answer else {"include": [0]}
     else:
-        keys = test.model_dump(include={"min", "max"}, exclude_none=True)
-        if column.kind == "number":
-            keys = {key: end.hour if isinstance(end, time) else end for key, end in keys.items()}
+        keys = _limits(column, fact, test)
     return {"column": column.name, **keys}

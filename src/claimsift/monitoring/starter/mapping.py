@@ -36,7 +36,7 @@ _DERIVED_NAMES = {
 
 @dataclass(frozen=True)
 class MappedFact:
-    """The column that holds a fact, or None with a `note` that says why there is none.
+    """The column that holds a fact, or None. The `note` says how it was found, or why not.
 
     `candidates` are the columns that fit an ambiguous fact, and `derived` declares a new column.
     """
@@ -120,8 +120,9 @@ def _by_name(dataset: Dataset, names: list[str], fact: ClaimFact) -> MappedFact:
         return MappedFact("ambiguous", note=note, candidates=usable)
     note = "; ".join(filter(None, objections.values()))
     if usable:
-        return MappedFact("found", dataset.columns[usable[0]], note)
-    return MappedFact("missing", note=note or "no column's name fits")
+        how = f"by its name, since {note}" if note else "by its name"
+        return MappedFact("found", dataset.columns[usable[0]], how)
+    return MappedFact("missing", note=note or "no name fits")
 
 
 def _by_derivation(
@@ -130,7 +131,7 @@ def _by_derivation(
     """Compute a fact from others, or return None if they are lacking."""
     for derivation in fact.derive:
         sources = {key: mapped[name] for key, name in source_facts(derivation).items()}
-        # Turning to the next way would settle the ambiguity without a word.
+        # Turning to the next way would settle the ambiguity without saying so.
         if any(source.status == "ambiguous" for source in sources.values()):
             return None
         columns = {key: source.column for key, source in sources.items() if source.column}
@@ -146,7 +147,8 @@ def _by_derivation(
         if derived not in dataset.derived:
             derived = derived.model_copy(update={"name": unique_name(name, list(dataset.columns))})
         if not any(column.coded for column in columns.values()):
-            return MappedFact("derived", derived.compute(by_name), derived=derived)
+            note = "from " + " and ".join(source_facts(derivation).values())
+            return MappedFact("derived", derived.compute(by_name), note, derived=derived)
     return None
 
 
@@ -166,7 +168,8 @@ def map_facts(
         result = given.get(name) or _by_name(dataset, fitting, fact)
         if result.status == "missing" and fact.derive:
             sources = " and ".join(source_facts(fact.derive[0]).values())
-            lacking = replace(result, note=f"{result.note}, nor can it be derived from {sources}")
+            note = f"cannot be derived from {sources}"
+            lacking = replace(result, note=f"{result.note}, and it {note}" if fitting else note)
             result = _by_derivation(dataset, fact, mapped) or lacking
         mapped[name] = result
     return mapped

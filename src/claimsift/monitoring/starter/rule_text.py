@@ -38,13 +38,16 @@ class FittedRule:
     why_unused: str | None = None
 
 
-def fit_rule(rule: StarterRule, mapped: Mapping[str, MappedFact]) -> FittedRule:
+def fit_rule(
+    rule: StarterRule, catalogue: Catalogue, mapped: Mapping[str, MappedFact]
+) -> FittedRule:
     """Turn a rule's tests of facts into conditions on columns."""
     columns = [column for test in rule.when if (column := mapped[test.fact].column)]
     if lacking := [test.fact for test in rule.when if mapped[test.fact].column is None]:
         return FittedRule(rule, why_unused=f"needs {' and '.join(lacking)}")
+    facts = [catalogue.facts[test.fact] for test in rule.when]
     try:
-        return FittedRule(rule, list(map(condition_for, columns, rule.when)))
+        return FittedRule(rule, list(map(condition_for, columns, facts, rule.when)))
     except NoConditionError as error:
         return FittedRule(rule, why_unused=str(error))
 
@@ -118,5 +121,9 @@ def refuse_edited_file(path: Path) -> None:
     if text != body + _checksum_line(body):
         raise InputError(
             f"{path} has been edited, or was not written by this command.",
-            "choose another " + setting("out") + ", or replace it with " + setting("overwrite") + ".",
+            "choose another "
+            + setting("out")
+            + ", or replace it with "
+            + setting("overwrite")
+            + ".",
         )

@@ -48,7 +48,3 @@ class StarterSettings(ClaimSettings):
     def keeps_cells(self) -> bool:
         """Whether the dataset keeps the claims' raw text cells, which rules need."""
         return True
-
-
-# The settings of claims that have no bearing on starter rules.
-UNUSED_SETTINGS = frozenset({"task", "link", "links", "parties", "text"})

@@ -28,7 +28,12 @@ from claimsift.scoring.rules.rule_file import load_rules
 from claimsift.wording import setting
 
 # The codes of findings that matter only to training.
-_ON_TRAINING: tuple[Code, ...] = ("too-few-frauds", "no-time-column", "could-link", "could-read-text")
+_ON_TRAINING: tuple[Code, ...] = (
+    "too-few-frauds",
+    "no-time-column",
+    "could-link",
+    "could-read-text",
+)
 
 
 def _nothing_fits(
@@ -54,14 +59,16 @@ def _relevant_findings(dataset: Dataset, mapped: Mapping[str, MappedFact]) -> It
     """Yield the findings on the file, its outcomes and the mapped columns, but none on a model."""
     columns = {fact.column.name for fact in mapped.values() if fact.column}
     for finding in dataset.findings:
-        if finding.code in _ON_TRAINING:
+        # The time matters here only where outcomes are weighted by their age.
+        is_idle = finding.code == "time-column" and dataset.outcomes.maturing is None
+        if is_idle or finding.code in _ON_TRAINING:
             continue
         left_out = dataset.left_out.get(finding.column or "")
-        if left_out and left_out.reveals_outcome:
+        is_on_outcomes = left_out is not None and left_out.reveals_outcome
+        # That a model would leave a column out does not keep a rule from using it.
+        is_screening = left_out is not None and left_out.code == finding.code
+        if is_on_outcomes or (finding.column in (None, *columns) and not is_screening):
             yield finding
-        elif finding.column is None or finding.column in columns:
-            if not (left_out and left_out.code == finding.code):
-                yield finding
 
 
 def make_starter_rules(source: Source, settings: StarterSettings) -> dict[str, Any]:
@@ -74,7 +81,7 @@ def make_starter_rules(source: Source, settings: StarterSettings) -> dict[str, A
     catalogue = load_catalogue(settings.line)
     dataset = load_dataset(source, settings, linking=False)
     mapped = map_facts(catalogue, dataset, settings)
-    rules = [fit_rule(rule, mapped) for rule in catalogue.rules]
+    rules = [fit_rule(rule, catalogue, mapped) for rule in catalogue.rules]
     if not any(fitted.conditions for fitted in rules):
         raise _nothing_fits(dataset.source, catalogue, mapped, rules)
     text = rules_text(catalogue, mapped, rules, dataset.derived)
