@@ -250,7 +250,7 @@ def suppliers(
 ) -> dict[str, Any]:
     """Find the suppliers in the column `by` whose bills, in `amount`, are too high for their jobs.
 
-    `settings` are the flags of `claimsift suppliers`, and the result is what its `--json` prints.
+    `settings` are the flags of `claimsift suppliers`, and the result is its JSON as a dict.
     `config` is a TOML file of settings, and may be that of `train`. With `out`, the report, the
     workbook and the JSON are written to that folder.
 
@@ -293,7 +293,7 @@ def starter(
 ) -> dict[str, Any]:
     """Fit the starter rules of a `line` (motor, property or injury) to claims, and backtest them.
 
-    `settings` are the flags of `claimsift starter`, and the result is what its `--json` prints.
+    `settings` are the flags of `claimsift starter`, and the result is its JSON as a dict.
     `config` is a TOML file of settings, and may be that of `train`. With `out`, the rules are
     written to that file. One that has been edited is replaced only with `overwrite`.
 
@@ -304,12 +304,12 @@ def starter(
     ('Several earlier claims', 1)
     """
     from claimsift.config import load_settings
-    from claimsift.monitoring.starter.rule_text import refuse_edited_file
-    from claimsift.monitoring.starter.settings import StarterSettings
-    from claimsift.monitoring.starter.starter_file import make_starter_rules
     from claimsift.reading.sources.arguments import source_from_arguments
     from claimsift.reading.sources.kinds import input_files
     from claimsift.training.settings import TrainSettings
+    from claimsift.training.starter.rule_text import refuse_edited_file
+    from claimsift.training.starter.settings import StarterSettings
+    from claimsift.training.starter.starter_file import make_starter_rules
 
     of_training = TrainSettings.model_fields.keys() - StarterSettings.model_fields.keys()
     given = {"line": line, "target": target, **settings}

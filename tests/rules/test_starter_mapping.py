@@ -5,7 +5,7 @@ import pytest
 
 import claimsift
 from claimsift import InputError
-from claimsift.monitoring.starter.catalogue import load_catalogue
+from claimsift.training.starter.catalogue import load_catalogue
 
 LINES = ("motor", "property", "injury")
 FACTS = {name: fact for line in LINES for name, fact in load_catalogue(line).facts.items()}

@@ -8,7 +8,7 @@ import pytest
 
 import claimsift
 from claimsift.evaluation.ranges import wilson_range
-from claimsift.monitoring.starter.catalogue import load_catalogue
+from claimsift.training.starter.catalogue import load_catalogue
 
 LINES = ("motor", "property", "injury")
 EARLY = "Loss soon after cover began"

@@ -14,8 +14,8 @@ from claimsift.cli import options
 from claimsift.cli.flag_groups import Flags, SettingFlags
 from claimsift.cli.terminal import print_json, print_summary_findings, print_table, say
 from claimsift.config import Section
-from claimsift.monitoring.starter.settings import StarterSettings
 from claimsift.progress import showing_progress
+from claimsift.training.starter.settings import StarterSettings
 
 # Help texts that replace those of the flags shared with `train`.
 _HELP = {

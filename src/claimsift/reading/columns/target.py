@@ -103,6 +103,10 @@ def _outcome_array(
     return outcome
 
 
+class OneSidedTargetError(InputError):
+    """The target is blank, or has only one value."""
+
+
 def _listed(labels: Sequence[_Label]) -> str:
     """List the first few labels with their counts, for a message."""
     shown = ", ".join(f"{label.spelling[:40]} {label.count:,}" for label in labels[:6])
@@ -172,7 +176,7 @@ def _two_sides(source: str, name: str, labels: Sequence[_Label]) -> list[list[_L
     message = f'{source}: column "{name}" has {len(labels):,} {noun}{listed}, and a target needs 2.'
     if len(labels) < 2:
         hint = "give both frauds and honest claims. A blank means not known, and never honest."
-        raise InputError(message, hint, name)
+        raise OneSidedTargetError(message, hint, name)
     pending = [label for label in labels if re.search(NOT_YET_KNOWN, label.key)]
     others = [label for label in labels if label not in pending]
     if 0 < len(pending) <= 4 and (

@@ -13,10 +13,10 @@ from typing import Any
 
 from claimsift.errors import InputError
 from claimsift.monitoring.rule_review.drafts import toml_string
-from claimsift.monitoring.starter.catalogue import Catalogue, StarterRule
-from claimsift.monitoring.starter.conditions import NoConditionError, condition_for
-from claimsift.monitoring.starter.mapping import MappedFact
 from claimsift.reading.derived.operations import Derived, derivations_needed_for
+from claimsift.training.starter.catalogue import Catalogue, StarterRule
+from claimsift.training.starter.conditions import NoConditionError, condition_for
+from claimsift.training.starter.mapping import MappedFact
 from claimsift.wording import setting
 
 _INTRODUCTION = """\

@@ -14,14 +14,14 @@ from claimsift.dataset.checks.sensitive import sensitive_column
 from claimsift.dataset.dataset import Dataset
 from claimsift.errors import InputError, nearest_hint
 from claimsift.monitoring.rule_review.drafts import unique_name
-from claimsift.monitoring.starter.catalogue import Catalogue, ClaimFact, source_facts
-from claimsift.monitoring.starter.conditions import why_unfit
-from claimsift.monitoring.starter.settings import StarterSettings
 from claimsift.reading.cells.table import find_name
 from claimsift.reading.columns.column import Column
 from claimsift.reading.columns.lookup import named_column
 from claimsift.reading.derived.hours import times_of_day
 from claimsift.reading.derived.operations import Derived, source_names
+from claimsift.training.starter.catalogue import Catalogue, ClaimFact, source_facts
+from claimsift.training.starter.conditions import why_unfit
+from claimsift.training.starter.settings import StarterSettings
 from claimsift.wording import setting
 
 MappingStatus = Literal["given", "found", "derived", "ambiguous", "declined", "missing"]

@@ -13,8 +13,8 @@ from itertools import permutations
 from typing import Any, Literal
 
 from claimsift.config import Config
-from claimsift.monitoring.starter.settings import Line
 from claimsift.reading.parsing.name_words import name_words
+from claimsift.training.starter.settings import Line
 
 FactKind = Literal["date", "time", "days", "number", "yes-no", "category"]
 

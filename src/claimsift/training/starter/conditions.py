@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from claimsift.monitoring.starter.catalogue import ClaimFact, FactKind, FactTest
 from claimsift.reading.cells.names import category_key
 from claimsift.reading.columns.column import Column
 from claimsift.reading.parsing.bands import band_limits, band_order
 from claimsift.reading.parsing.name_words import has_word
 from claimsift.reading.parsing.readings import missing_tag
 from claimsift.reading.parsing.yes_no import yes_or_no
+from claimsift.training.starter.catalogue import ClaimFact, FactKind, FactTest
 
 _EXPECTED_VALUES: dict[FactKind, str] = {
     "date": "dates",
@@ -32,6 +32,8 @@ _OTHER_UNITS = "(hour|hr|week|wk|month|mo|year|yr|y)s?"
 _DAYS_PER_UNIT = {"days?": 1, "weeks?": 7, "months?": 365.25 / 12, "(year|yr|hour)s?": None}
 # Between a timestamp and a plain date of the same day, the days may be negative, but above this.
 _SAME_DAY = -0.9999
+# A column of hours may have a few stray values, for which no rule fires.
+_LEAST_SHARE_OF_HOURS = 0.99
 # A category such as "Non-theft" or "Other than fire" is not what its other word says.
 _NEGATIONS = "no|non|not|without|except|excluding|than"
 
@@ -66,7 +68,7 @@ def _holds_kind(column: Column, fact: ClaimFact) -> bool:
             # Without a 0, the numbers may be codes, such as 1 for yes and 2 for no.
             return are_counts and (values.max() <= 1 or (fact.counts and values.min() == 0))
         if fact.kind == "time":
-            return are_counts and values.max() <= 23
+            return bool(np.isin(values, range(25)).mean() >= _LEAST_SHARE_OF_HOURS)
         return fact.kind == "number" or (fact.kind == "days" and _days_per_unit(column) is not None)
     if column.coded and fact.kind == "yes-no":
         return None not in _answers(column).values()

@@ -14,17 +14,19 @@ from typing import Any
 from claimsift.codes import Code
 from claimsift.dataset.dataset import Dataset
 from claimsift.dataset.loading import load_dataset
+from claimsift.dataset.outcomes.scope import is_partly_checked
 from claimsift.errors import InputError
 from claimsift.files import json_text
 from claimsift.findings import Finding
-from claimsift.monitoring.starter.backtest import backtest_flags
-from claimsift.monitoring.starter.catalogue import Catalogue, load_catalogue
-from claimsift.monitoring.starter.mapping import MappedFact, map_facts
-from claimsift.monitoring.starter.rule_text import FittedRule, fit_rule, rules_text
-from claimsift.monitoring.starter.settings import StarterSettings
+from claimsift.reading.columns.target import OneSidedTargetError
 from claimsift.reading.sources.kinds import Source
 from claimsift.scoring.rules.declarations import RuleSet
 from claimsift.scoring.rules.rule_file import load_rules
+from claimsift.training.starter.backtest import backtest_flags
+from claimsift.training.starter.catalogue import Catalogue, load_catalogue
+from claimsift.training.starter.mapping import MappedFact, map_facts
+from claimsift.training.starter.rule_text import FittedRule, fit_rule, rules_text
+from claimsift.training.starter.settings import StarterSettings
 from claimsift.wording import setting
 
 # The codes of findings that matter only to training.
@@ -34,6 +36,15 @@ _ON_TRAINING: tuple[Code, ...] = (
     "could-link",
     "could-read-text",
 )
+
+
+def _read_claims(source: Source, settings: StarterSettings) -> Dataset:
+    """Read the claims. A target that cannot judge rules yet, as in a new book, is left out."""
+    try:
+        return load_dataset(source, settings, linking=False)
+    except OneSidedTargetError:
+        update = {"target": None, "drop": (*settings.drop, settings.target)}
+        return load_dataset(source, settings.model_copy(update=update), linking=False)
 
 
 def _nothing_fits(
@@ -58,10 +69,15 @@ def _as_loaded(text: str) -> RuleSet:
 def _relevant_findings(dataset: Dataset, mapped: Mapping[str, MappedFact]) -> Iterator[Finding]:
     """Yield the findings on the file, its outcomes and the mapped columns, but none on a model."""
     columns = {fact.column.name for fact in mapped.values() if fact.column}
+    omitted = set(_ON_TRAINING)
+    # The time matters here only where outcomes are weighted by their age.
+    if dataset.outcomes.maturing is None:
+        omitted.add("time-column")
+    # This finding speaks of a forecast. The result's "representative" stands in for it.
+    if is_partly_checked(dataset.scope):
+        omitted.add("only-investigated")
     for finding in dataset.findings:
-        # The time matters here only where outcomes are weighted by their age.
-        is_idle = finding.code == "time-column" and dataset.outcomes.maturing is None
-        if is_idle or finding.code in _ON_TRAINING:
+        if finding.code in omitted:
             continue
         left_out = dataset.left_out.get(finding.column or "")
         is_on_outcomes = left_out is not None and left_out.reveals_outcome
@@ -79,7 +95,7 @@ def make_starter_rules(source: Source, settings: StarterSettings) -> dict[str, A
             "set " + setting("line") + " to motor, property or injury.",
         )
     catalogue = load_catalogue(settings.line)
-    dataset = load_dataset(source, settings, linking=False)
+    dataset = _read_claims(source, settings)
     mapped = map_facts(catalogue, dataset, settings)
     rules = [fit_rule(rule, catalogue, mapped) for rule in catalogue.rules]
     if not any(fitted.conditions for fitted in rules):
