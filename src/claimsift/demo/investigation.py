@@ -11,6 +11,7 @@ import sqlalchemy as sa
 
 from claimsift.desk.investigations import actions, attachments
 from claimsift.desk.investigations.views import InvestigationView, investigation_view
+from claimsift.desk.parties.references import PartyReference
 from claimsift.desk.storage.store import Store
 from claimsift.desk.views import claim_view
 from claimsift.store_schema import claims
@@ -56,7 +57,8 @@ def add_investigation(store: Store, owner: str) -> None:
     for party in view.parties:
         if party.kind == "person" and len(party.claims) > 1:
             named = party.appearances[0]
-            actions.set_party(store, number, owner, named.claim, named.role, named.position)
+            reference = PartyReference(named.claim, named.role, named.position)
+            actions.set_party(store, number, owner, reference, is_held=True)
     actions.add_note(store, number, owner, _NOTES[0])
     about = "The amounts claimed, from the claims system."
     attachments.attach(store, number, owner, "amounts.csv", _amounts(view), note=about)

@@ -274,3 +274,59 @@ def test_an_investigator_goes_from_a_flagged_supplier_to_its_claim(signed_in, wi
     first = page.locator("table a").first.inner_text()
     click(page, first, "link")
     expect(page.locator("h1")).to_contain_text(first)
+
+
+def test_a_ring_is_investigated_from_one_click_to_its_export(signed_in, demo, new_claims, tmp_path):
+    page = signed_in("manager")
+    dated = {name: new_claims[0][name] for name in ("claim_date", "policy_start", "amount")}
+    unlinked = dict.fromkeys(new_claims[0]) | dated
+
+    def post(*ids):
+        ring = [
+            unlinked | {"claim_id": name, "policyholder": f"P-{name}", "phone": "07700 900456"}
+            for name in ids
+        ]
+        assert page.request.post(f"{demo.url}v1/claims", data={"claims": ring}).ok
+
+    post("RING-1", "RING-2")
+    page.goto(f"{demo.url}desk/claim?id=RING-1")
+    click(page, "Investigate these claims together")
+    expect(page.locator("#claims tbody th")).to_have_text(["RING-1", "RING-2"])
+    post("RING-3", "RING-4")
+    press(page, "i")
+    check(page)
+    page.keyboard.press("j")
+    press(page, "Enter")
+    check(page)
+
+    page.keyboard.type("wOne phone for three policyholders.")
+    click(page, "Accept RING-3")
+    click(page, "Dismiss RING-4")
+    expect(page.locator("#offers")).to_have_count(0)
+    expect(page.locator(".network a")).to_have_count(3)
+    click(page, "Save the note")
+    expect(page.locator(".events .written").first).to_contain_text("One phone for three")
+    expect(page.locator("#note")).to_be_empty()
+
+    page.get_by_text("Attach a file").click()
+    (large := tmp_path / "film.mp4").write_bytes(bytes(20 * 2**20 + 1))
+    page.set_input_files("[type=file]", large)
+    assert "larger than" in page.locator("[type=file]").evaluate("input => input.validationMessage")
+    page.screenshot(path=(photo := tmp_path / "photo.png"))
+    page.set_input_files("[type=file]", photo)
+    click(page, "Attach")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="photo.png").click()
+    assert download.value.path().read_bytes() == photo.read_bytes()
+    check(signed_in("investigator", page.url, width=375))
+
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Export", exact=True).click()
+    download.value.save_as(document := tmp_path / "export.html")
+    page.context.set_offline(True)
+    page.goto(document.as_uri())
+    assert page.locator(".exhibit img").evaluate("picture => picture.naturalWidth") == 1280
+    check(page)
+    page.emulate_media(media="print")
+    page.set_viewport_size({"width": 688, "height": 1000})
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")

@@ -16,12 +16,18 @@ import sqlalchemy as sa
 
 from claimsift.desk.access.people import require_case_worker
 from claimsift.desk.claim_ids import claim_numbers, number_of
-from claimsift.desk.errors import Conflict, NotFound
+from claimsift.desk.errors import Conflict
 from claimsift.desk.investigations.editing import InvestigationEdit, editing
 from claimsift.desk.investigations.lists import investigations_holding
-from claimsift.desk.investigations.state import InvestigationState
+from claimsift.desk.investigations.parties import current_versions, held_parties
+from claimsift.desk.investigations.state import HeldMention, InvestigationState
 from claimsift.desk.models import model_in_use
-from claimsift.desk.parties.references import ClaimParty, MentionKey, parties_of, parties_of_claims
+from claimsift.desk.parties.references import (
+    MentionKey,
+    PartyReference,
+    find_mention,
+    parties_of_claims,
+)
 from claimsift.desk.storage.store import Store
 from claimsift.desk.typed_text import is_storable, validate_note
 from claimsift.desk.views import nearest_claims
@@ -64,11 +70,16 @@ def _recurring_people(connection: sa.Connection, numbers: Sequence[int]) -> list
     ]
 
 
-def _record_party(
-    edit: InvestigationEdit, action: str, mention: MentionKey, note: str = ""
-) -> None:
+def _record_party(edit: InvestigationEdit, action: str, held: HeldMention, note: str = "") -> None:
     """Record an action on a party, as an event about the claim that mentions it."""
-    edit.record(action, mention.claim, role=mention.role, position=mention.position, note=note)
+    edit.record(action, **held._asdict(), note=note)
+
+
+def _add_party(edit: InvestigationEdit, mention: MentionKey, note: str = "") -> None:
+    """Record that the investigation holds the party of a mention in a claim's latest version."""
+    version = current_versions(edit.connection, [mention.claim])[mention.claim]
+    held = HeldMention(mention.claim, version, mention.role, mention.position)
+    _record_party(edit, "party-added", held, note)
 
 
 def start(
@@ -102,7 +113,7 @@ def start(
         for number in ring:
             edit.record("claim-added", number)
         for mention in _recurring_people(connection, ring):
-            _record_party(edit, "party-added", mention)
+            _add_party(edit, mention)
         edit.finish()
         return edit.state.number
 
@@ -175,33 +186,20 @@ def remove_claim(store: Store, number: int, actor: str, claim_id: str, note: str
             edit.record("claim-removed", claim, note=validate_note(note))
 
 
-def _mentioned(connection: sa.Connection, claim_id: str, role: str, position: int) -> ClaimParty:
-    """Return the party that a claim names in a role, or raise `NotFound`."""
-    mention = MentionKey(number_of(connection, claim_id), role, position)
-    if (mentioned := parties_of(connection, [mention]).get(mention)) is None:
-        raise NotFound(f"Claim {claim_id} names no such party.", "see the claim's parties.")
-    return mentioned
-
-
 def set_party(
-    store: Store,
-    number: int,
-    actor: str,
-    claim_id: str,
-    role: str,
-    position: int = 0,
-    is_held: bool = True,
-    note: str = "",
+    store: Store, number: int, actor: str, reference: PartyReference, is_held: bool, note: str = ""
 ) -> None:
     """Add the party that a claim names in a role to an investigation, or remove it."""
     note = validate_note(note)
     with _directing(store, number, actor) as edit:
-        mentioned = _mentioned(edit.connection, claim_id, role, position)
-        held = parties_of(edit.connection, edit.state.parties)
+        mentioned = find_mention(edit.connection, reference)
+        parties = held_parties(
+            edit.connection, model_in_use(store, edit.connection).model, edit.state
+        )
         # After a merge, the investigation may hold one party by several mentions.
-        same = [mention for mention, other in held.items() if other.party == mentioned.party]
+        same = [held for held, other in parties.items() if other.party == mentioned.party]
         if not is_held:
-            for mention in same:
-                _record_party(edit, "party-removed", mention, note)
+            for held in same:
+                _record_party(edit, "party-removed", held, note)
         elif not same:
-            _record_party(edit, "party-added", mentioned.mention, note)
+            _add_party(edit, mentioned.mention, note)

@@ -9,12 +9,11 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import sqlalchemy as sa
 
 from claimsift.desk.errors import NotFound
-from claimsift.desk.parties.references import MentionKey
 from claimsift.store_schema import events
 from claimsift.store_schema.investigation_tables import (
     investigation_claims,
@@ -26,6 +25,15 @@ ACTION_PREFIX = "investigation-"
 InvestigationStatus = Literal["open", "closed"]
 # These say who read something. They are in the log, but change nothing and are not in a timeline.
 READING_ACTIONS = ("investigation-viewed", "investigation-file-downloaded")
+
+
+class HeldMention(NamedTuple):
+    """The party at a `position` among those in one `role`, in one `version` of a claim."""
+
+    claim: int
+    version: int
+    role: str
+    position: int
 
 
 @dataclass(frozen=True)
@@ -57,13 +65,17 @@ class InvestigationState:
     status: InvestigationStatus = "open"
     claims: set[int] = field(default_factory=set)
     set_aside: set[int] = field(default_factory=set)
-    parties: set[MentionKey] = field(default_factory=set)
+    parties: set[HeldMention] = field(default_factory=set)
     files: dict[int, Attachment] = field(default_factory=dict)
 
     @property
     def row(self) -> dict[str, Any]:
         """Its row of the table `investigations`."""
         return {column.name: getattr(self, column.name) for column in investigations.c}
+
+
+def _held_mention(event: sa.Row, details: Mapping[str, Any]) -> HeldMention:
+    return HeldMention(event.claim, details["version"], details["role"], details["position"])
 
 
 def _apply(state: InvestigationState, event: sa.Row, details: Mapping[str, Any]) -> None:
@@ -86,9 +98,9 @@ def _apply(state: InvestigationState, event: sa.Row, details: Mapping[str, Any])
             state.claims.discard(event.claim)
             state.set_aside.add(event.claim)
         case "party-added":
-            state.parties.add(MentionKey(event.claim, details["role"], details["position"]))
+            state.parties.add(_held_mention(event, details))
         case "party-removed":
-            state.parties.discard(MentionKey(event.claim, details["role"], details["position"]))
+            state.parties.discard(_held_mention(event, details))
         case "file-attached":
             state.files[event.number] = Attachment(
                 number=event.number,

@@ -13,11 +13,9 @@ from claimsift.desk.claim_ids import claim_numbers
 from claimsift.desk.errors import Conflict
 from claimsift.desk.investigations.attachments import checked_content
 from claimsift.desk.investigations.connections import (
-    InvestigationParty,
     SharedValue,
     latest_versions,
     offered_claims,
-    parties_in,
     shared_values,
 )
 from claimsift.desk.investigations.editing import editing
@@ -27,6 +25,7 @@ from claimsift.desk.investigations.lists import (
     investigations_with_status,
     summary_of,
 )
+from claimsift.desk.investigations.parties import InvestigationParty, parties_in
 from claimsift.desk.investigations.state import (
     Attachment,
     InvestigationStatus,
@@ -113,15 +112,15 @@ def _held_claims(connection: sa.Connection, latest: dict[int, Any]) -> list[Held
 def _view(store: Store, connection: sa.Connection, number: int) -> InvestigationView:
     """Return an investigation as this transaction sees it."""
     state = read_state(connection, number)
-    linking = model_in_use(store, connection).model.linking
+    model = model_in_use(store, connection).model
     latest = latest_versions(connection, state.claims)
-    offered = offered_claims(connection, linking, state)
+    offered = offered_claims(connection, model, state)
     with_files = list({file.claim for file in state.files.values() if file.claim})
     return InvestigationView(
         summary=summary_of(connection, number),
         claims=_held_claims(connection, latest),
-        parties=parties_in(connection, state),
-        shared=shared_values(connection, linking, latest),
+        parties=parties_in(connection, model, state),
+        shared=shared_values(connection, model.linking, latest),
         offers=[Offer(claim, offered[claim.number]) for claim in claims_at(connection, [*offered])],
         files=list(state.files.values()),
         claim_ids={claim.number: claim.id for claim in claims_at(connection, with_files)},
@@ -184,10 +183,10 @@ def investigation_page(
 ) -> Page[tuple[InvestigationSummary, int]]:
     """Return a page of investigations, the latest first, each with its number of offered claims."""
     with store.reading() as connection:
-        linking = model_in_use(store, connection).model.linking
+        model = model_in_use(store, connection).model
         found = investigations_with_status(connection, status, offset, limit + 1)
         items = []
         for summary in found[:limit]:
-            offered = offered_claims(connection, linking, read_state(connection, summary.number))
+            offered = offered_claims(connection, model, read_state(connection, summary.number))
             items.append((summary, len(offered)))
         return Page(items, len(found) > limit)

@@ -10,10 +10,12 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from claimsift.desk.investigations import actions
-from claimsift.desk.investigations.connections import PartyAppearance, SharedValue
+from claimsift.desk.investigations.connections import SharedValue
+from claimsift.desk.investigations.parties import PartyAppearance
 from claimsift.desk.investigations.state import InvestigationStatus
 from claimsift.desk.investigations.timeline import TimelineEntry
 from claimsift.desk.investigations.views import InvestigationView
+from claimsift.desk.parties.references import PartyReference
 from claimsift.desk.storage.store import Store
 from claimsift.errors import InputError
 from claimsift.web.desk.documents import DeskClaim, claim_fields
@@ -69,11 +71,10 @@ class ActionBody(BaseModel):
             case "remove-claim":
                 actions.remove_claim(store, number, actor, self.claim, self.note)
             case "add-party" | "remove-party":
-                mention, is_held = (
-                    (self.claim, self.role, self.position),
-                    self.action == "add-party",
+                party = PartyReference(self.claim, self.role, self.position)
+                actions.set_party(
+                    store, number, actor, party, self.action == "add-party", self.note
                 )
-                actions.set_party(store, number, actor, *mention, is_held, self.note)
             case "rename":
                 actions.rename(store, number, actor, self.name, self.note)
             case "hand-over":
@@ -107,7 +108,7 @@ class InvestigationList(Document):
 class OfferedClaim(DeskClaim):
     """A claim that is linked to the investigation, to add or to dismiss."""
 
-    shared: list[str] = Field(description="The links and roles by which it is tied.")
+    shared: list[str] = Field(description="What it shares, such as phone or person.")
 
 
 class PartyDocument(BaseModel):
