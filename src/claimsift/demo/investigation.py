@@ -1,7 +1,7 @@
 """The investigation in the demo's desk: a ring of claims, with notes, a file and an offer.
 
 A desk is claimsift's service for an investigation team, and its store is its database. A ring is a
-group of claims that share values such as phones or accounts.
+group of claims that share people, or values such as phones.
 """
 
 import csv
@@ -18,8 +18,8 @@ from claimsift.store_schema import claims
 
 _FRAUDS_COMPARED = 25
 _NOTES = (
-    "These claims come from different policyholders, but share contact and bank details.",
-    "Asked the bank who holds the account. Further payments to it should wait for the answer.",
+    "These claims come from different policyholders, but the same people and details recur.",
+    "Asked the claimants and witnesses for statements. Further payments should wait for those.",
 )
 
 

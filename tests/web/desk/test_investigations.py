@@ -189,5 +189,5 @@ def test_the_export_stands_alone_and_keeps_scores_apart(desk, owner, monkeypatch
 
 def test_the_demo_has_an_investigation_with_an_offer(desk):
     record = desk.api.get("/v1/investigations/1").json()
-    assert len(record["claims"]) > 1 and record["shared_values"]
+    assert len(record["claims"]) > 1 and any(party["is_held"] for party in record["parties"])
     assert record["offers"] and record["files"]

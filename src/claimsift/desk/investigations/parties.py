@@ -52,6 +52,11 @@ class InvestigationParty:
         return max(names, key=lambda name: (names.count(name), len(name)))
 
     @property
+    def roles(self) -> list[str]:
+        """The roles in which it appears, each once."""
+        return sorted({appearance.role for appearance in self.appearances})
+
+    @property
     def claims(self) -> list[str]:
         """The ids of the claims in which it appears, each once."""
         return list(dict.fromkeys(appearance.claim for appearance in self.appearances))

@@ -90,7 +90,7 @@ def network_picture(view: InvestigationView) -> NetworkPicture | None:
     """
     held = {held.claim.id: held for held in view.claims}
     parties = [
-        _Connector(party.name, party.kind, claims)
+        _Connector(party.name, ", ".join(party.roles), claims)
         for party in view.parties
         if party.is_held and (claims := [name for name in party.claims if name in held])
     ]
