@@ -110,6 +110,12 @@ def test_a_timestamp_on_the_last_day_of_cover_is_within_it():
     assert fired(result)["Small hours, no witness"] == 1
 
 
+@pytest.mark.parametrize(("hours", "expected"), [([0, 4, 5, 23], 2), ([3, 430, 1200, 2300], None)])
+def test_a_number_is_a_time_only_if_it_is_an_hour(hours, expected):
+    result = run({"loss_time": hours, "witness": ["No"] * 4})
+    assert fired(result).get("Small hours, no witness") == expected
+
+
 def test_a_negated_category_is_not_taken():
     result = run({"peril": ["Theft", "Non-theft", "Hail", "Car stolen"], "police": ["No"] * 4})
     assert fired(result)["Theft with no police report"] == 2

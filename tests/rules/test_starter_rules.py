@@ -151,6 +151,18 @@ def test_score_takes_the_file_and_refers_no_more(cli, trained, tmp_path):
     assert ruled["rules"].str.contains(EARLY).sum() == record(result, EARLY)["fired"]
 
 
+def test_train_and_the_desk_take_the_file(cli, trained, tmp_path):
+    rules, claims = tmp_path / "rules.toml", trained / "claims.csv"
+    written = claimsift.starter(claims, "motor", out=rules)["rules"]
+    model = claimsift.train(claims, "fraud", model="logistic", jobs=1, rules=rules, out=tmp_path)
+    reviewed = model.summary["rules"]["records"]
+    assert [rule["name"] for rule in reviewed] == [rule["name"] for rule in written]
+    pd.read_csv(trained / "new.csv").head(50).to_csv(tmp_path / "new.csv", index=False)
+    installed = ("--model", tmp_path / "model.claimsift", "--rules", rules)
+    loaded = cli("desk", "load", tmp_path / "new.csv", *installed, "--store", tmp_path / "desk.db")
+    assert "Stored 50 new claims" in loaded.out
+
+
 def test_an_edited_file_is_replaced_only_on_request(cli, trained, tmp_path):
     rules = tmp_path / "rules.toml"
     command = ("starter", trained / "new.csv", "--line", "motor", "--out", rules)
