@@ -63,6 +63,9 @@ def parties_of(kind, *details):
         {"address": "Flat 2, 14 Mill Rd", "postcode": ""} | NO_DATE,
         ELSEWHERE,
         {"name": "Jon Smith"} | ELSEWHERE,
+        {"name": "J Smiht"} | ELSEWHERE,
+        {"name": "Jhon Smith", "birth_date": "1961-03-08"} | NOWHERE,
+        {"name": "Jhon Smiht", "address": "14 Mil Road", "postcode": "", "town": ""} | NO_DATE,
     ],
     ids=str,
 )
@@ -111,6 +114,12 @@ def test_relatives_and_namesakes_stay_apart(change):
 def test_a_household_without_birth_dates_stays_apart(first, second):
     home = JOHN | NO_DATE | {"phone": "07700 900518"}
     assert parties_of("person", home | {"name": first}, home | {"name": second}) == [0, 1]
+
+
+def test_an_initial_may_stand_for_a_nickname_if_the_birth_date_agrees():
+    bob, initial = JOHN | {"name": "Bob Smith"}, JOHN | {"name": "R Smith"}
+    assert parties_of("person", bob, initial) == [0, 0]
+    assert parties_of("person", bob, initial | NO_DATE) == [0, 1]
 
 
 def test_a_name_alone_matches_nothing_however_rare():

@@ -3,6 +3,7 @@
 A record has several keys, each made from one or two of its fields. It is compared with the latest
 few earlier records that share each key. So the work grows in proportion to the number of records,
 however common one name or address is, and a later record never changes an earlier one's pairs.
+The desk stores these keys, so a change to them needs a migration of its store.
 """
 
 from collections.abc import Iterator
@@ -44,6 +45,25 @@ def _hash_of_initial(name: str) -> int:
     return hash_text(name[:1])
 
 
+def _hash_of_initials(name: str) -> int:
+    """Hash the first letters of a name's first and last words, in either order."""
+    return hash_text("".join(sorted(name[:1] + name.rpartition(" ")[2][:1])))
+
+
+def _hash_of_house(address: str) -> int:
+    """Hash an address's numbers and its first two letters, which typing errors seldom touch."""
+    letters = "".join(filter(str.isalpha, address))
+    return hash_text("".join(filter(str.isdigit, address)) + letters[:2])
+
+
+def _hash_of_year(digits: str) -> int:
+    return hash_text(digits[:4])
+
+
+def _hash_of_birthday(digits: str) -> int:
+    return hash_text(digits[4:])
+
+
 def _key_parts(table: RecordTable) -> Iterator[tuple[str, list[np.ndarray]]]:
     """Yield the name of each kind of key, and the hashes of its parts for each record.
 
@@ -70,7 +90,16 @@ def _key_parts(table: RecordTable) -> Iterator[tuple[str, list[np.ndarray]]]:
     yield "postcode", [postcode]
     for word, (name, detail) in product(words, (places | {"birth date": birth_date}).items()):
         yield f"word and {name}", [word, detail]
-    yield "initial, surname and town", [fields["name"].measure(_hash_of_initial), words[1], town]
+    # These keys still agree if both words are misspelt, or if a digit of the date is wrong.
+    initials = fields["name"].measure(_hash_of_initials)
+    yield "initials and birth date", [initials, birth_date]
+    yield "initials and house", [initials, fields["address"].measure(_hash_of_house)]
+    for name, detail in {
+        "town": town,
+        "year": fields["birth_date"].measure(_hash_of_year),
+        "birthday": fields["birth_date"].measure(_hash_of_birthday),
+    }.items():
+        yield f"initials, surname and {name}", [initials, words[1], detail]
     for name, place in places.items():
         yield f"birth date and {name}", [birth_date, place]
 

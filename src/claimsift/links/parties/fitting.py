@@ -26,6 +26,8 @@ _EM_ROUNDS = 6
 _SAMPLE_PAIRS = 200_000
 # A value is common if this many distinct records have it. Rarer ones are not kept in the model.
 _COMMON_COUNT = 5
+# EM sees no vetoed pair, so it would take a differing name for impossible. No weight is below this.
+_LOWEST_WEIGHT = -7
 # Stands for a share of 0, so that every weight is finite.
 _TINY = 1e-12
 
@@ -137,7 +139,7 @@ def _field_weights(
     weights = np.log2((among_matches + _TINY) / (among_strangers + _TINY))
     weights[Grade.SAME] = np.log2(among_matches[Grade.SAME] / rare_share)
     return FieldWeights(
-        by_grade=(*np.minimum(weights, weights[Grade.SAME]).round(3), 0),
+        by_grade=(*np.clip(weights, _LOWEST_WEIGHT, weights[Grade.SAME]).round(3), 0),
         common_hashes=common_hashes,
         common_limits=np.log2(among_matches[Grade.SAME] / common_shares).astype(np.float32),
     )

@@ -59,6 +59,14 @@ def _grade_known_names(left: str, right: str) -> Grade:
     return Grade.SHORT_FORM if _full_names()[left] & _full_names()[right] else Grade.DIFFERENT
 
 
+@cache
+def _grade_initial(left: str, right: str) -> Grade:
+    """Grade a letter against a nickname that begins with another: R may stand for Bob."""
+    initial, nickname = sorted((left, right), key=len)
+    fits = any(name.startswith(initial) for name in _full_names()[nickname])
+    return Grade.SIMILAR if fits else Grade.DIFFERENT
+
+
 def _grade_near_names(left: str, right: str) -> Grade:
     """Grade two given names that are spelt nearly alike: Mario and Maria are two people."""
     shorter, longer = sorted((left, right), key=len)
@@ -100,6 +108,10 @@ def _grade_given_names(vocabulary: Vocabulary, left: np.ndarray, right: np.ndarr
     was_typo = grades == Grade.TYPO
     regrade(grades, are_known, _grade_known_names, vocabulary, left, right)
     grades[was_typo & (grades == Grade.DIFFERENT)] = Grade.SIMILAR
+    is_letter = vocabulary.measure(len) == 1
+    is_letter_and_name = (is_letter[left] & is_known[right]) | (is_known[left] & is_letter[right])
+    is_letter_and_name &= (grades == Grade.DIFFERENT) & ~are_known
+    regrade(grades, is_letter_and_name, _grade_initial, vocabulary, left, right)
     is_near = (grades == Grade.TYPO) | (grades == Grade.SHORT_FORM)
     near_grades = regrade(grades.copy(), is_near, _grade_near_names, vocabulary, left, right)
     return np.where(near_grades == Grade.SIMILAR, Grade.SIMILAR, grades)
