@@ -5,6 +5,7 @@ erasure deletes the claimant's claims, strikes mentions of them from other texts
 the database, so that the deleted bytes leave its files.
 """
 
+import re
 import sys
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
@@ -20,6 +21,7 @@ from claimsift.wording import abbreviate_list, format_count
 
 if TYPE_CHECKING:
     from claimsift.desk.erasing.erasure import Erased, Preview
+    from claimsift.desk.parties.references import PartyReference
 
 # The most claims that the description of an erasure lists.
 _MAX_LISTED = 20
@@ -33,19 +35,38 @@ def _parse_column_value(text: str) -> tuple[str, str]:
     return column.strip(), value.strip()
 
 
+def _parse_party(text: str) -> "PartyReference":
+    """Read ROLE=ID, or ROLE:POSITION=ID for one of a claim's several parties in that role."""
+    from claimsift.desk.parties.references import PartyReference
+
+    if not (found := re.fullmatch(r"([^=]+?)(?::([0-9]{1,9}))?=(.+)", text.strip())):
+        raise InputError("--party needs a role and a claim's id.", "write it like witness=CL01234.")
+    return PartyReference(found[3].strip(), found[1].strip(), int(found[2] or 0))
+
+
+def _listed(reasons: dict[str, str]) -> list[str]:
+    """Return a line for each of the first few claims, given each one's reason by its id."""
+    lines = [f"- {claim_id}: {reason}" for claim_id, reason in reasons.items()]
+    if len(lines) > _MAX_LISTED:
+        return [*lines[:_MAX_LISTED], f"- and {len(lines) - _MAX_LISTED:,} more"]
+    return lines
+
+
 def _description(preview: "Preview") -> str:
     """Say what the erasure would do, and why each claim matched.
 
     `preview.reasons` gives the reason by claim id. The `corrected` claims had the value only before
     a correction, and stay.
     """
+    lines = []
     if preview.reasons:
-        matches = [f"{claim_id}: {reason}" for claim_id, reason in preview.reasons.items()]
-        lines = [f"This erases {format_count(len(matches), 'claim')} for good:"]
-        lines += [f"- {match}" for match in matches[:_MAX_LISTED]]
-        if len(matches) > _MAX_LISTED:
-            lines.append(f"- and {len(matches) - _MAX_LISTED:,} more")
-    else:
+        lines.append(f"This erases {format_count(len(preview.reasons), 'claim')} for good:")
+        lines += _listed(preview.reasons)
+    if preview.other_claims:
+        others = format_count(len(preview.other_claims), "claim")
+        lines.append(f"This strikes the party for good from {others} of others, which stay:")
+        lines += _listed(preview.other_claims)
+    if not lines:
         texts = format_count(preview.mentions, "text")
         lines = [f"There is no claim to erase. This strikes the claimant from {texts} for good."]
     for number in preview.investigations:
@@ -91,6 +112,13 @@ def erase(
             metavar="COL=VALUE",
         ),
     ] = None,
+    party: Annotated[
+        list[str] | None,
+        Option(
+            help="Erase the person or business with this role in this claim. Repeatable.",
+            metavar="ROLE=ID",
+        ),
+    ] = None,
     yes: Annotated[bool, Option("--yes", help="Do not ask first.")] = False,
     as_json: options.AsJson = False,
 ) -> None:
@@ -100,9 +128,12 @@ def erase(
     """
     from claimsift.desk.erasing import erasure
 
-    if not (ids or value):
-        raise InputError("No claimant is named.", "give a claim's id, or --value COL=VALUE.")
-    claimant = erasure.Claimant(ids or (), list(map(_parse_column_value, value or ())))
+    if not (ids or value or party):
+        raise InputError(
+            "No claimant is named.", "give a claim's id, --value COL=VALUE or --party ROLE=ID."
+        )
+    values = list(map(_parse_column_value, value or ()))
+    claimant = erasure.Claimant(ids or (), values, list(map(_parse_party, party or ())))
     with open_desk_store(store) as opened:
         preview = erasure.preview(opened, claimant)
         # An id that was erased before is accepted, so that a failed compaction can be repeated.
@@ -111,7 +142,7 @@ def erase(
                 "No stored claim has that value, and no text or note mentions it.",
                 "check it with the desk's search.",
             )
-        if (preview.reasons or preview.mentions) and not yes:
+        if (preview.reasons or preview.other_claims or preview.mentions) and not yes:
             _confirm(_description(preview))
         erased = erasure.erase(opened, claimant, command_line_actor())
     if as_json:

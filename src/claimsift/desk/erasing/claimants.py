@@ -8,7 +8,7 @@ number is the store's key. Each correction of a claim is stored as a new version
 in normalised form.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -18,6 +18,7 @@ import sqlalchemy as sa
 
 from claimsift.desk.claim_ids import claim_numbers, erased_marks, number_of
 from claimsift.desk.linking.model_histories import models_with_histories
+from claimsift.desk.parties.references import PartyReference
 from claimsift.desk.search_terms import value_keys
 from claimsift.desk.storage.bulk import in_range, number_ranges, rows_among
 from claimsift.errors import InputError, nearest_hint
@@ -39,11 +40,13 @@ _CLAIMS_AT_ONCE = 20_000
 class Claimant:
     """Whose data to erase: the claims with these `ids`, and those with one of the `values`.
 
-    Each of `values` is a column's name and a value in that column.
+    Each of `values` is a column's name and a value in that column. Each of `parties` is a person or
+    business, named by a claim and a role in it.
     """
 
     ids: Sequence[str] = ()
     values: Sequence[tuple[str, str]] = ()
+    parties: Sequence[PartyReference] = ()
 
 
 @dataclass(frozen=True)
@@ -103,7 +106,8 @@ def version_batches(connection: sa.Connection, names: Sequence[str]) -> Iterator
 
 def link_of(model: FraudArtifact, column: str) -> Link | None:
     """Return the model's link that has this column or this name, or None."""
-    links = model.linking.links if model.linking else ()
+    # The link of a party's role has no columns, though a column may share its name.
+    links = [link for link in model.linking.links if link.columns] if model.linking else []
     return next((link for link in links if find_name(column, [link.name, *link.columns])), None)
 
 
@@ -200,13 +204,19 @@ def _stored_matches(
 
 
 def find_claims(
-    connection: sa.Connection, model: FraudArtifact, claimant: Claimant
+    connection: sa.Connection,
+    model: FraudArtifact,
+    claimant: Claimant,
+    of_parties: Mapping[str, str],
 ) -> MatchedClaims:
-    """Find a claimant's claims. An id that the desk has never had is refused."""
+    """Find a claimant's claims. An id that the desk has never had is refused.
+
+    `of_parties` has the claims of the claimant's `parties`, with the reason for each, by id.
+    """
     models = [kept for _, kept in models_with_histories(connection)]
     ids = list(map(tidy_spelling, claimant.ids))
     in_histories = _ids_in_histories(models, Claimant(ids))
-    reasons = dict.fromkeys(in_histories, "named by its id")
+    reasons = {**of_parties, **dict.fromkeys(in_histories, "named by its id")}
     for claim_id, was_erased in zip(claimant.ids, erased_marks(connection, ids), strict=True):
         if not was_erased and tidy_spelling(claim_id) not in in_histories:
             number_of(connection, claim_id)  # Raises NotFound for an unknown id.

@@ -2,7 +2,8 @@
 
 The claimant's claims are deleted. Their name, contact details and claim ids are then struck, that
 is replaced by a mark, from other claims' text, from notes and from scores. Whatever has to stay is
-listed with its reason.
+listed with its reason. A party who is erased is also taken out of the claims of other people, as
+where they were a witness.
 
 A link is a set of columns, such as phones, whose shared values tie claims together. The link index
 holds hashes of those values for the stored claims, and for the current model's history, which is
@@ -12,7 +13,7 @@ A claim's id is the insurer's name for it, and its number is the store's key.
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow.compute as pc
@@ -25,6 +26,13 @@ from claimsift.desk.erasing.investigations import (
     involved_investigations,
     may_be_in_a_file,
 )
+from claimsift.desk.erasing.party_striking import following_mentions, index_again, strike_mentions
+from claimsift.desk.erasing.party_traces import (
+    PartyTraces,
+    find_traces,
+    rows_naming,
+    spare_namesakes,
+)
 from claimsift.desk.erasing.personal_values import PersonalValue, personal_values
 from claimsift.desk.erasing.redaction import Redactor, RetainedData, add_targets, strike_everywhere
 from claimsift.desk.errors import StoreUnavailable
@@ -32,7 +40,12 @@ from claimsift.desk.investigations.state import rebuild_investigations
 from claimsift.desk.ledger.change import Change
 from claimsift.desk.ledger.facts import Fact
 from claimsift.desk.linking.index import read_rows_without_values, remove_rows, signed
-from claimsift.desk.linking.model_histories import keep_history, models_with_histories
+from claimsift.desk.linking.model_histories import (
+    bar_from_histories,
+    keep_history,
+    models_with_histories,
+)
+from claimsift.desk.linking.party_index import apply_all_decisions, replace_mentions
 from claimsift.desk.loading.staging import discard_pending, erasing
 from claimsift.desk.models import DeskModel, kept_model, model_in_use
 from claimsift.desk.planning.link_cases import neighbours
@@ -98,7 +111,8 @@ class Preview:
     `reasons` says by id why each claim would be erased. The `corrected` claims had a value only
     in the past, and would stay. `mentions` is counted only if there is no claim to erase.
     `is_found` is false if the store has no trace of the claimant. `investigations` has the numbers
-    of those that hold or once held one of the claims.
+    of those that hold or once held one of the claims. `other_claims` says by id how each claim of
+    someone else names a party that would be struck from it.
     """
 
     reasons: dict[str, str]
@@ -106,6 +120,7 @@ class Preview:
     mentions: int = 0
     is_found: bool = True
     investigations: Sequence[int] = ()
+    other_claims: dict[str, str] = field(default_factory=dict)
 
 
 def _ids_to_strike(claimant: Claimant, matched: MatchedClaims) -> set[str]:
@@ -117,10 +132,18 @@ def preview(store: Store, claimant: Claimant) -> Preview:
     """Find what `erase` would remove, without changing the store."""
     with store.reading() as connection:
         model = model_in_use(store, connection).model
-        matched = find_claims(connection, model, claimant)
-        if matched.ids:
+        traces = find_traces(connection, model, claimant.parties)
+        matched = find_claims(connection, model, claimant, traces.own_claims)
+        if matched.ids or traces.other_claims:
             involved = involved_investigations(connection, matched.numbers)
-            return Preview(matched.reasons, matched.corrected, investigations=involved)
+            others = {
+                claim_id: reason
+                for claim_id, reason in sorted(traces.other_claims.items())
+                if claim_id not in matched.reasons
+            }
+            return Preview(
+                matched.reasons, matched.corrected, investigations=involved, other_claims=others
+            )
         redactor = Redactor(connection, model, _ids_to_strike(claimant, matched), is_dry_run=True)
         add_targets(redactor, personal_values(connection, model, claimant, numbers=[]))
         strike_everywhere(redactor)
@@ -130,10 +153,18 @@ def preview(store: Store, claimant: Claimant) -> Preview:
 
 
 def _erase_from_histories(
-    connection: sa.Connection, desk: DeskModel, claimant: Claimant, matched: MatchedClaims
-) -> None:
-    """Take the claims out of the link index, and out of each model's history."""
-    numbers = matched.numbers
+    connection: sa.Connection,
+    desk: DeskModel,
+    claimant: Claimant,
+    matched: MatchedClaims,
+    traces: PartyTraces,
+) -> list[int]:
+    """Take the claims out of the link index, and out of each model's history.
+
+    A history also loses every claim that names an erased party. Returns the numbers of the rows
+    that leave the index.
+    """
+    numbers = list(matched.numbers)
     linking, hashes = desk.model.linking, np.empty(0, np.uint64)
     if linking is not None:
         _, stored = read_rows_without_values(connection, link_rows.c.number, numbers)
@@ -148,6 +179,9 @@ def _erase_from_histories(
         if sha256 == desk.sha256:
             # The model may spell the id otherwise, as with 00123 and 123.
             is_erased |= np.isin(history.claim, hashes)
+            is_erased |= np.isin(signed(history.claim), traces.claim_hashes)
+        else:
+            is_erased |= rows_naming(model.linking, traces)
         if not is_erased.any():
             continue
         remaining = history.take(np.flatnonzero(~is_erased))
@@ -156,7 +190,9 @@ def _erase_from_histories(
             claim_hashes = signed(history.claim[is_erased])
             indexed, _ = read_rows_without_values(connection, link_rows.c.claim, claim_hashes)
             # In the index, the rows of the model's history have negative numbers.
-            remove_rows(connection, indexed[indexed < 0].tolist())
+            remove_rows(connection, trained_on := indexed[indexed < 0].tolist())
+            numbers += trained_on
+    return numbers
 
 
 def _left_corrected(matched: MatchedClaims) -> Iterator[RetainedData]:
@@ -235,29 +271,38 @@ def erase(store: Store, claimant: Claimant, actor: str) -> Erased:
     with store.writing() as connection:
         change, desk = Change(connection, store.now(), actor), model_in_use(store, connection)
         discard_pending(connection)
-        matched = find_claims(connection, desk.model, claimant)
-        numbers = matched.numbers
+        traces = find_traces(connection, desk.model, claimant.parties)
+        matched = find_claims(connection, desk.model, claimant, traces.own_claims)
+        numbers, struck = matched.numbers, traces.numbers
         redactor = Redactor(connection, desk.model, _ids_to_strike(claimant, matched))
-        values = personal_values(connection, desk.model, claimant, numbers)
-        affected = neighbours(connection, desk.model.linking, numbers).difference(numbers)
+        affected = neighbours(connection, desk.model.linking, [*numbers, *struck])
         remember_erased(connection, matched.ids)
-        _erase_from_histories(connection, desk, claimant, matched)
-        with erasing(connection):
+        bar_from_histories(connection, traces.other_claims)
+        with erasing(connection), following_mentions(connection, desk.model, numbers, struck):
+            strike_mentions(redactor, traces)
+            moved = index_again(connection, desk.model, traces)
+            values = personal_values(connection, desk.model, claimant, numbers, traces.values)
+            spare_namesakes(connection, values, numbers)
+            unlinked = _erase_from_histories(connection, desk, claimant, matched, traces)
             for table in _CLAIM_TABLES:
                 change_among(connection, table.delete(), table.c.claim, numbers)
+            moved |= replace_mentions(connection, desk.model, unlinked)
             add_targets(redactor, values)
             deleted_files = erase_from_investigations(change, redactor, numbers)
             blanked = events.update().values(details=None, true_on=None)
             change_among(connection, blanked, events.c.claim, numbers)
             strike_everywhere(redactor)
+        moved |= apply_all_decisions(connection, desk.model)
         rebuild_investigations(connection)
         change.record([Fact(number, "erased", actor) for number in numbers])
         if matched.ids or redactor.mentions:
             change.log("erased", claims=len(matched.ids), mentions=redactor.mentions)
-            update_links(change, desk.model.linking, affected)
+            corrected = moved.union(struck).difference(numbers)
+            update_links(change, desk.model.linking, affected.difference(numbers), (), corrected)
             update_week(change, store.random)
         left = [
             *_left_corrected(matched),
+            *traces.left,
             *redactor.left,
             *_left_in_rules(redactor),
             *_left_in_models(connection),

@@ -150,9 +150,13 @@ def _find_holders(
 
 
 def personal_values(
-    connection: sa.Connection, model: FraudArtifact, claimant: Claimant, numbers: Sequence[int]
+    connection: sa.Connection,
+    model: FraudArtifact,
+    claimant: Claimant,
+    numbers: Sequence[int],
+    of_parties: Sequence[PersonalValue] = (),
 ) -> list[PersonalValue]:
-    """Return the values of the claims with these numbers, and those that `claimant` gives.
+    """Return the values of the claims with these numbers, those of `claimant`, and `of_parties`.
 
     Only columns that may name a person or a thing are read, and not the model's free-text columns.
     """
@@ -163,6 +167,7 @@ def personal_values(
     for row in rows_among(connection, versions.select(), versions.c.claim, numbers):
         for value in _values_in(json.loads(row.fields), columns):
             distinct[value.column, value.text] = value
+    distinct |= {(value.column, value.text): value for value in of_parties}
     for column, text in claimant.values:
         name = find_name(column, stored) or column
         category = _category_of(name, text, is_named_by_user=True)

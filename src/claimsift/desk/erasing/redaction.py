@@ -47,6 +47,7 @@ from claimsift.desk.storage.bulk import (
 from claimsift.links.values import cells
 from claimsift.reading.cells.arrays import string_array
 from claimsift.reading.cells.native import cell_text
+from claimsift.reading.cells.table import find_name
 from claimsift.reading.databases.store_claims import StoreLayout, read_setting
 from claimsift.scoring.linked_claims import SEPARATOR
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
@@ -291,16 +292,20 @@ def _without_corrected_values(
 def _strike_from_fields(redactor: Redactor) -> None:
     """Strike the targets from every version of every remaining claim.
 
-    Ids, link values and another claim's own party stay as they are, and are reported.
+    Ids, link values and another claim's parties stay as they are, and are reported.
     """
     connection, model = redactor.connection, redactor.model
     if (layout := StoreLayout.of_store(connection)) is None:
         return
     columns = identifying_names(model, read_setting(connection, "columns") or [])
     key_columns = {name for name in columns if name in layout.ids or link_of(model, name)}
+    # These are links too, but only a claim's latest version counts for its parties.
+    linked = model.linking.linked_columns if model.linking else []
+    of_parties = {name for name in columns if find_name(name, linked)}
     in_keys: dict[str, set[int]] = defaultdict(set)
     for rows in all_versions(connection):
         marks = redactor.worth_reading([row.fields for row in rows], in_fields=True)
+        latest = dict(sorted((row.claim, row.version) for row in rows))
         for row, is_marked in zip(rows, marks, strict=True):
             if not is_marked and (row.claim, row.version) not in redactor.corrected:
                 continue
@@ -310,14 +315,15 @@ def _strike_from_fields(redactor: Redactor) -> None:
             for name in after.keys() & columns:
                 cell = _struck_cell(after[name], patterns)
                 is_own_value = name in redactor.party_columns and cell == ERASED
-                if name not in key_columns and not is_own_value:
+                is_party = name in of_parties and row.version == latest[row.claim]
+                if not (name in key_columns or is_own_value or is_party):
                     after[name] = cell
                 elif cell != after[name]:
                     in_keys[name].add(row.claim)
             redactor.record_leftovers(row.claim, map(after.get, columns))
             if struck := {name: cell for name, cell in after.items() if cell != before[name]}:
                 if not redactor.is_dry_run:
-                    _replace_cells(connection, row, before, struck)
+                    replace_cells(connection, row, before, struck)
                 redactor.mentions += 1
                 redactor.changed_claims.add(row.claim)
     for name, numbers in sorted(in_keys.items()):
@@ -328,7 +334,7 @@ def _strike_from_fields(redactor: Redactor) -> None:
         redactor.has_left_a_value = True
 
 
-def _replace_cells(
+def replace_cells(
     connection: sa.Connection, row: Any, fields: dict[str, Any], struck: dict[str, Any]
 ) -> None:
     """Store a version's `struck` cells, and hashes of their old text to keep that out later."""

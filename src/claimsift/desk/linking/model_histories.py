@@ -6,25 +6,37 @@ table of its own, so that an erasure can rewrite it. A model is known by its fil
 A link is a set of columns, such as phones, whose shared values tie claims together.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import sqlalchemy as sa
 
-from claimsift.desk.claim_ids import erased_marks
+from claimsift.desk.claim_ids import erased_marks, remember_erased
 from claimsift.desk.models import kept_model
 from claimsift.scoring.history import with_own_history
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
 from claimsift.scoring.model_file.storage import model_files
 from claimsift.store_schema import files, model_histories
 
+# After an id, this stands for a model's copy of the claim, and not for the claim itself.
+_TRAINING_COPY = "\x1ftraining copy"
+
+
+def bar_from_histories(connection: sa.Connection, ids: Iterable[str]) -> None:
+    """Keep these claims out of every history that is stored from now on, without erasing them."""
+    remember_erased(connection, [claim_id + _TRAINING_COPY for claim_id in ids])
+
 
 def keep_history(connection: sa.Connection, sha256: str, model: FraudArtifact) -> None:
-    """Store a model's history without the claims that were erased."""
+    """Store a model's history without the claims that were erased, or named an erased party."""
     if model.linking is None:
         return
     history = model.linking.history
-    remaining = np.flatnonzero(~erased_marks(connection, history.ids.to_pylist()))
+    ids = history.ids.to_pylist()
+    is_barred = erased_marks(connection, ids)
+    if history.parties is not None:
+        is_barred |= erased_marks(connection, [claim_id + _TRAINING_COPY for claim_id in ids])
+    remaining = np.flatnonzero(~is_barred)
     content = model_files(with_own_history(model, history.take(remaining))).history
     connection.execute(model_histories.delete().where(model_histories.c.sha256 == sha256))
     connection.execute(model_histories.insert().values(sha256=sha256, content=content))

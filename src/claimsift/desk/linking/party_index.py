@@ -233,8 +233,11 @@ def add_mentions(
     return assigned.history
 
 
-def apply_all_decisions(connection: sa.Connection, model: FraudArtifact) -> None:
-    """Index and apply every merge and split in the log, after all mentions were matched anew."""
-    if model.linking and model.linking.roles:
-        matched = index_decisions(connection, model, standing_decisions(connection))
-        settle(connection, model.linking, matched)
+def apply_all_decisions(connection: sa.Connection, model: FraudArtifact) -> set[int]:
+    """Index and apply every merge and split in the log anew. Return the claims that changed."""
+    if not (model.linking and model.linking.roles):
+        return set()
+    query = sa.select(party_decisions.c.matched).where(party_decisions.c.matched.is_not(None))
+    matched = set(connection.scalars(query))
+    matched |= index_decisions(connection, model, standing_decisions(connection))
+    return settle(connection, model.linking, matched)

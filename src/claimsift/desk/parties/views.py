@@ -139,7 +139,7 @@ def _roles(connection: sa.Connection, party: int) -> dict[str, int]:
     role, count = party_mentions.c.role, sa.func.count()
     query = STORED_MENTIONS.with_only_columns(role, count).where(party_mentions.c.party == party)
     rows = connection.execute(query.group_by(role).order_by(count.desc(), role))
-    return dict(rows.tuples().all())
+    return dict(rows.all())
 
 
 def _spellings_and_claims(
