@@ -120,10 +120,12 @@ def test_two_columns_are_enough_but_get_a_warning(bill):
 
 def test_more_kinds_of_job_than_can_be_priced_get_a_warning():
     rows = np.arange(14_000)
-    claims = pd.DataFrame({"garage": rows % 3 + 1, "bill": 1 + rows / 100})
-    result = review(claims.assign(procedure=[f"P{row % 700}" for row in rows]))
-    assert ("jobs-unexplained", "procedure") in [
-        (finding["code"], finding["column"]) for finding in result["findings"]
+    claims = pd.DataFrame({"garage": rows % 3 + 1, "bill": 1 + rows % 700 + rows / 1e4})
+    claims["procedure"] = [f"P{row % 700}" for row in rows]
+    claims["district"] = [f"D{row // 20}" for row in np.random.default_rng(0).permutation(rows)]
+    findings = review(claims)["findings"]
+    assert [found["column"] for found in findings if "commonest" in found["message"]] == [
+        "procedure"
     ]
 
 

@@ -75,7 +75,7 @@ def _read_cells(source: Source, settings: SupplierSettings) -> tuple[Table, Supp
         )
     named = [settings.by, settings.amount, *settings.partner]
     table = read_table(with_dated_joins(source, settings), settings.reading, named)
-    by, amount, *partners = table.require_all(named)
+    by, amount, *partners = map(table.require, named)
     if len({by, amount, *partners}) < len(named):
         raise InputError(
             "One column is given twice among the supplier, the amount and the partners.",

@@ -29,9 +29,9 @@ _MAX_TRAINING_BILLS = 50_000
 _MAX_REGRESSORS, _MAX_CROSSED_REGRESSORS = 1_200, 600
 # Interactions are sought among this many job columns, those most related to the price.
 _COLUMNS_CROSSED = 12
-# The most interactions that are added, and the z-score on the residuals that each must exceed.
 _MAX_INTERACTIONS = 6
-_MIN_INTERACTION_Z = 4.0
+# An interaction, or a column with many categories, is used only if its z-score exceeds this.
+CLEAR_Z, _MANY_LEVELS = 4.0, 100
 # The number of rounds of evidence updates.
 _UPDATES = 8
 # Suppliers' levels follow Student's t, so that a few extreme ones move the prices little.
@@ -113,7 +113,7 @@ def _fit(terms: Sequence[sparse.csr_array], target: np.ndarray, supplier: np.nda
     return _PriceFit(coefficients, covariance, residuals)
 
 
-def _association(cells: np.ndarray, values: np.ndarray) -> float:
+def association(cells: np.ndarray, values: np.ndarray) -> float:
     """Return a z-score for how much the means of the values differ between cells.
 
     `cells` holds each value's group number. The score is the between-groups chi-squared statistic,
@@ -151,14 +151,18 @@ def _choose_and_fit(
     terms = [sparse.csr_array(np.ones((len(target), 1)))]
     target, supplier = target[rows], np.unique(supplier[rows], return_inverse=True)[1]
     cells = {name: values[rows] for name, values in cells.items()}
-    strength = {name: _association(values, target) for name, values in cells.items()}
-    ranked = sorted(jobs, key=lambda job: -strength.get(job.name, np.inf))
+    strength = {name: association(values, target) for name, values in cells.items()}
+    ranked = [
+        job
+        for job in sorted(jobs, key=lambda job: -strength.get(job.name, np.inf))
+        if job.terms[0].shape[1] <= _MANY_LEVELS or strength.get(job.name, np.inf) > CLEAR_Z
+    ]
     terms += _within_budget([job.terms for job in ranked], _MAX_REGRESSORS)
     fit = _fit([term[rows] for term in terms], target, supplier)
 
     coarse = {job.name: job.coarse for job in ranked if job.coarse is not None}
     scores = {
-        (first, second): _association(
+        (first, second): association(
             cells[first] * coarse[second].shape[1] + cells[second], fit.residuals
         )
         for first, second in combinations(list(coarse)[:_COLUMNS_CROSSED], 2)
@@ -166,7 +170,7 @@ def _choose_and_fit(
     interactions = [
         [crossed(coarse[first], coarse[second])]
         for first, second in sorted(scores, key=lambda pair: -scores[pair])[:_MAX_INTERACTIONS]
-        if scores[first, second] > _MIN_INTERACTION_Z
+        if scores[first, second] > CLEAR_Z
     ]
     if added := _within_budget(interactions, _MAX_CROSSED_REGRESSORS):
         terms += added

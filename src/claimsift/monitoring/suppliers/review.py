@@ -27,7 +27,7 @@ from claimsift.monitoring.suppliers.excess import (
     yearly_slope,
 )
 from claimsift.monitoring.suppliers.pairs import frequent_pairs
-from claimsift.monitoring.suppliers.prices import predict_prices
+from claimsift.monitoring.suppliers.prices import CLEAR_Z, association, predict_prices
 from claimsift.monitoring.suppliers.settings import SupplierSettings
 from claimsift.monitoring.suppliers.terms import MAX_LEVELS, job_terms
 from claimsift.progress import stage
@@ -143,7 +143,8 @@ def _caveats(bills: Bills, levels: SupplierLevels, explained: float) -> list[Fin
             pooled = np.sort(np.bincount(column.values + 1))[:-MAX_LEVELS].sum() / len(
                 column.values
             )
-            if pooled > _MAX_POOLED_SHARE:
+            matters = association(column.values + 1, np.log(bills.amounts)) > CLEAR_Z
+            if matters and pooled > _MAX_POOLED_SHARE:
                 message = (
                     f'Only the {MAX_LEVELS} commonest values of "{name}" have their own price, and '
                     f"{pooled:.0%} of the bills have another. Specialists in those may be flagged."
