@@ -21,6 +21,7 @@ ADMITTED = {
     "GET /v1/claims/{id}": PEOPLE | {"token"},
     "PUT /v1/claims/{id}/outcome": WORKERS | {"token"},
     "GET /v1/cases": PEOPLE | {"token"},
+    "GET /v1/suppliers": PEOPLE | {"token"},
     "GET /v1/results": {"manager", "auditor", "token"},
     "GET /v1/investigations": PEOPLE | {"token"},
     "POST /v1/investigations": WORKERS | {"token"},

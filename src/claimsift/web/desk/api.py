@@ -19,6 +19,7 @@ from claimsift.desk.intake import post_claims
 from claimsift.desk.parties.comparisons import named_parties
 from claimsift.desk.performance import performances
 from claimsift.desk.queue import case_page
+from claimsift.desk.suppliers import stored_suppliers
 from claimsift.desk.views import claim_view, log_view
 from claimsift.errors import InputError
 from claimsift.web.bodies import SMALL_BODY, whole_body
@@ -157,3 +158,9 @@ def model_results(site: CurrentSite, caller: OverseeingReader) -> Response:
         models[0].sha256,
         models=[documents.ModelResults(**vars(model)).model_dump(mode="json") for model in models],
     )
+
+
+@router.get("/v1/suppliers", responses=documented_responses(documents.Suppliers, "The comparison."))
+def compare_suppliers(site: CurrentSite, caller: Reader, by: str = "") -> Response:
+    """The suppliers in the column `by`, with how far their bills exceed what their jobs explain."""
+    return json_answer(site.model.refreshed().sha256, **vars(stored_suppliers(site.store, by)))

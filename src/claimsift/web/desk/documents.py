@@ -135,6 +135,16 @@ class Results(Document):
     models: list[ModelResults] = Field(description="The current model, then the earlier ones.")
 
 
+# The answer of GET /v1/suppliers.
+class Suppliers(Document):
+    columns: list[str] = Field(description="The columns that `by` may name, the likeliest first.")
+    by: str | None = Field(description="The column whose suppliers were compared.")
+    result: dict[str, Any] | None = Field(
+        description="What `claimsift suppliers --json` gives, or null if there is a `problem`."
+    )
+    problem: str | None = Field(description="Why the suppliers cannot be compared, or null.")
+
+
 class OutcomeBody(BaseModel):
     """What an investigation found."""
 
