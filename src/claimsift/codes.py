@@ -19,12 +19,12 @@ Code = Literal[
     "time-column", "no-time-column", "too-few-frauds", "filtered", "positive-assumed",
     "unlabelled-claims", "no-audit", "audit-weights", "checks-not-done", "outside-the-audit",
     "majority-positive", "late-outcomes", "immature-outcomes",
-    "only-investigated", "after-the-export",
+    "only-investigated", "after-the-export", "no-outcome-column", "honest-by-default",
     # Links and text
     "could-link", "could-read-text", "links-found", "links-without-outcomes", "history-gap",
     # The model
     "no-better-than-random", "overfit", "not-converged", "holds-claims", "labels-not-learned",
-    "spare-capacity", "nothing-referred", "tied-scores",
+    "spare-capacity", "nothing-referred", "tied-scores", "no-forecast-yet",
     # Amounts and classes
     "no-better-than-baseline", "rare-class", "new-class", "negative-amounts", "falling-amounts",
     "beyond-the-trend",

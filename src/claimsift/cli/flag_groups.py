@@ -32,8 +32,8 @@ def _flag_of(field: FieldInfo) -> Flag | None:
 def _parsed_type(annotation: Any) -> Any:
     """Return the type as which Typer should parse a setting with this annotation.
 
-    A collection becomes a repeatable flag, and numbers and paths keep their type. Anything else is
-    passed on as text, for the settings class to interpret.
+    A collection becomes a repeatable flag, and switches, numbers and paths keep their type. Anything
+    else is passed on as text, for the settings class to interpret.
     """
     origin = get_origin(annotation)
     if origin is Annotated:
@@ -43,7 +43,7 @@ def _parsed_type(annotation: Any) -> Any:
         return _parsed_type(choices[0]) if len(choices) == 1 else str
     if origin in (tuple, dict):
         return list[str]
-    return annotation if annotation in (int, float, Path) else str
+    return annotation if annotation in (bool, int, float, Path) else str
 
 
 def option_for(schema: type[Config], name: str, help: str | None = None) -> Any:
@@ -53,7 +53,10 @@ def option_for(schema: type[Config], name: str, help: str | None = None) -> Any:
     assert flag is not None
     # Typer checks and shows the lower limit of a count, which is 1. The class checks all limits.
     is_count = any(getattr(limit, "ge", None) == 1 for limit in field.metadata)
+    # Naming a switch keeps Typer from adding a --no- form of it.
+    names = ["--" + name.replace("_", "-")] if field.annotation is bool else []
     return Option(
+        *names,
         help=(help or flag.help).format(default=field.default),
         metavar=flag.metavar,
         min=1 if is_count else None,

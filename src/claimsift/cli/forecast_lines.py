@@ -13,6 +13,7 @@ from typing import Any
 from claimsift.cli.fairness_lines import print_fairness_summary
 from claimsift.cli.rule_lines import print_rule_review
 from claimsift.cli.terminal import print_summary_findings, print_table, say
+from claimsift.report.cold_start import cold_start_sentences
 from claimsift.report.training_capacity import no_capacity_pays, no_claim_pays
 from claimsift.report.training_headline import headline, scope_note
 from claimsift.scoring.model_file.storage import model_paths
@@ -97,6 +98,11 @@ def print_training(summary: Mapping[str, Any], out: Path) -> None:
         _print_forecast(summary)
         if any(finding["code"] == "no-better-than-random" for finding in summary["findings"]):
             say("That may be no better than random: do not rely on this model.", "bold red")
+    elif progress := summary.get("cold_start"):
+        say(f"Cold start on {summary['claims']:,} claims and {used} columns.")
+        say("There is no forecast yet.", "bold")
+        for sentence in cold_start_sentences(progress):
+            say(sentence)
     else:
         say(f"{trained}, learning from no fraud label.")
         say("It ranks claims by how unusual they are. That is no probability, and no forecast.")

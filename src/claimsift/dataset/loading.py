@@ -36,6 +36,7 @@ from claimsift.dataset.link_columns import choose_links, suggest_links_and_texts
 from claimsift.dataset.links import with_links
 from claimsift.dataset.multi_valued import refuse_multi_valued, without_multi_valued
 from claimsift.dataset.outcomes.check_plan import CheckPlan, read_check_plan
+from claimsift.dataset.outcomes.early_outcomes import read_early_target, with_target_column
 from claimsift.dataset.outcomes.maturity_findings import maturity_findings, outcomes_after_export
 from claimsift.dataset.outcomes.outcome_record import OutcomeRecord
 from claimsift.dataset.outcomes.scope import find_scope, is_partly_checked
@@ -202,7 +203,11 @@ def _build_dataset(table: Table, settings: ClaimSettings, linking: bool = True) 
     """Turn a table of cells into a dataset, and collect the findings of every step."""
     target, written, findings = None, np.full(len(table), np.nan), list(table.notices)
     if settings.target and settings.task == "fraud":
-        target = read_target(table, settings.target, settings.positive, settings.unknown_outcomes)
+        if settings.allows_few_outcomes:
+            target = read_early_target(table, settings)
+        else:
+            unknown = settings.unknown_outcomes
+            target = read_target(table, settings.target, settings.positive, unknown)
         written = target.outcome
         findings += target.notices
     settings, found_parties = with_found_parties(table, settings)
@@ -387,6 +392,8 @@ def load_dataset(
         codes = [name for name, kind in settings.kind.items() if kind == "code"]
         source = with_dated_joins(source, settings)
         table = read_table(with_key_kinds(source, codes), settings.reading, expected)
+        if settings.allows_few_outcomes:
+            table, settings = with_target_column(table, settings)
         settings = with_implied_settings(settings, table)
         require_matching_joins(table)
         refuse_multi_valued(table, settings)

@@ -126,11 +126,13 @@ def prepare(
     fraud_rate: float | None = None,
     one_class: bool = False,
     for_a_model: bool = False,
+    loaded: Dataset | None = None,
 ) -> PreparedDataset:
     """Read claims, give columns their roles, and weight the outcomes to a true `fraud_rate`.
 
     A `one_class` model learns from every claim that is not known to be fraud. `for_a_model` says
     that a model is being trained to score later claims, which alone allows links and texts.
+    `loaded` is the source's dataset, if the caller has read it already.
     """
     if settings.task != "fraud":
         raise InputError(
@@ -142,7 +144,9 @@ def prepare(
     if not for_a_model and (settings.link or settings.links or settings.text):
         given = setting("link") + ", " + setting("links") + " and " + setting("text")
         raise InputError("Only train learns from links and texts.", "take " + given + " out.")
-    dataset = load_dataset(source, settings, linking=for_a_model, with_plain_features=for_a_model)
+    dataset = loaded or load_dataset(
+        source, settings, linking=for_a_model, with_plain_features=for_a_model
+    )
     if one_class or not for_a_model:
         dataset = _with_inputs_by_name(dataset)
     if one_class:

@@ -288,6 +288,11 @@ class ClaimSettings(OutcomeSettings):
         return [*of_links, *(name for role in self.parties for name in role.columns)]
 
     @property
+    def allows_few_outcomes(self) -> bool:
+        """Whether the target may be absent, blank, or hold only one of its two values."""
+        return False
+
+    @property
     def keeps_cells(self) -> bool:
         """Whether the dataset keeps the claims' raw text cells, which rules need."""
         return False

@@ -8,6 +8,7 @@ some claims were investigated. The capacity is the share of claims that is refer
 from markupsafe import Markup
 
 from claimsift.report import training_figures as draw
+from claimsift.report.cold_start import cold_start_sentences
 from claimsift.report.model_details import model_details
 from claimsift.report.page import render
 from claimsift.report.rules import rules_section
@@ -62,6 +63,7 @@ def training_report(summary: Summary) -> str:
         figures=_charts(summary, capacity) if capacity else {},
         rules=rules_section(summary.get("rules"), _rules_basis(summary)),
         details=model_details(summary),
+        cold_start_sentences=cold_start_sentences,
         headline=headline,
         scope_note=scope_note,
         no_claim_pays=no_claim_pays,

@@ -65,6 +65,10 @@ class Ranking:
             refer = self.refer
             others = len(self) - self.referred
             count = min(size, others) if isinstance(size, int) else _round_up(size * others)
+        return self.with_draw(refer, count, generator)
+
+    def with_draw(self, refer: np.ndarray, count: int, generator: np.random.Generator) -> "Ranking":
+        """Refer the claims that `refer` marks, and draw `count` of the others for the audit."""
         unreferred = np.flatnonzero(~refer)
         audit = np.zeros(len(self), bool)
         audit[generator.choice(unreferred, count, replace=False)] = True
@@ -75,6 +79,11 @@ def audit_generator(seed: int, raw: np.ndarray) -> np.random.Generator:
     """Seed a generator from `raw` scores, so that each file has its own repeatable audit."""
     # Single precision hides the last bits, in which matrix products differ from run to run.
     return np.random.default_rng([seed, zlib.crc32(raw.astype("<f4").tobytes())])
+
+
+def random_checks(checks: int, share: float) -> int:
+    """Return how many of the `checks` make up a random `share`: at least one, but never all."""
+    return max(min(max(round(share * checks), 1), checks - 1), 0)
 
 
 def _round_up(count: float) -> int:

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from claimsift.models.family import Candidate
 
 # The share of claims that is referred when neither a capacity nor a review cost is given.
-_DEFAULT_CAPACITY = 0.1
+DEFAULT_CAPACITY = 0.1
 _SETTING_HELP = f"Fix a setting of {setting('model')}, such as C=1. Repeatable."
 
 # Models of amounts and classes have these settings too.
@@ -58,6 +58,9 @@ class TrainSettings(ClaimSettings):
     claims.
     """
 
+    cold_start: Annotated[
+        bool, Flag(Section.MAIN, "Start with few outcomes or none, and learn from each batch.")
+    ] = False
     model: ModelName = None
     setting: Annotated[GivenSettings, Flag(Section.METHOD, _SETTING_HELP, "KEY=VALUE")] = Field(
         default_factory=dict
@@ -123,6 +126,11 @@ class TrainSettings(ClaimSettings):
                 'move any [[rules]] to a file of their own, and name it: rules = "rules.toml".',
             )
         return rules
+
+    @property
+    def allows_few_outcomes(self) -> bool:
+        """Whether the target may be absent, blank, or hold only one of its two values."""
+        return self.cold_start
 
     @property
     def keeps_cells(self) -> bool:
@@ -248,7 +256,7 @@ def budget_for(settings: TrainSettings, amount: "np.ndarray | None", last_period
     from claimsift.evaluation.shares import parse_capacity
 
     claims = settings.period_claims or last_period
-    capacity = None if settings.review_cost else _DEFAULT_CAPACITY
+    capacity = None if settings.review_cost else DEFAULT_CAPACITY
     if settings.capacity is not None:
         capacity = parse_capacity(settings.capacity)
     if isinstance(capacity, int):

@@ -118,6 +118,9 @@ def score(
     say(f"Refer {referred:,} of {len(ranking):,} claims ({referred / len(ranking):.1%}).", "bold")
     if counts := worklist.ruled_counts:
         say("The rules refer {refer:,} claims, clear {clear:,} and flag {flag:,}.".format(**counts))
-    if audited:
+    if loaded.policy.awaits_forecast:
+        say(f"Check the {audited:,} marked audit too: they are drawn at random, to learn from.")
+        say("This model is from a cold start. It has no probabilities and no forecast yet.")
+    elif audited:
         say(f"Also check the {audited:,} marked audit: they show how much fraud is missed.")
     say(f"Wrote {out}")

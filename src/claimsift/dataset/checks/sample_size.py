@@ -19,8 +19,9 @@ MIN_FRAUDS = 10
 _COMFORTABLE_FRAUDS = 100
 # The fewest claims for a one-class model.
 _MIN_FOR_A_PROFILE = 20
-_A_PROFILE = setting("model", "profile-one-class")
-_MORE_FRAUDS = "more history, or leave out " + setting("target") + " and pass " + _A_PROFILE + "."
+_MORE_FRAUDS = (
+    "more history, or train with " + setting("cold_start") + " to learn from checks as they come."
+)
 
 
 def size_findings(

@@ -159,6 +159,48 @@ def read_target(
     return FraudTarget(name, outcome, frauds[0].spelling, honest[0].spelling, tuple(notices))
 
 
+def read_sparse_target(
+    table: Table, name: str, positive: str | None = None, unlabelled: Sequence[str] = ()
+) -> FraudTarget:
+    """Read outcomes as `read_target` does, from a column that may lack either value or both.
+
+    A few checks may well find more frauds than honest claims, so fraud is never taken to be the
+    rarer value. Words that do not say which they mean need `positive`.
+    """
+    name = table.require(name)
+    codes, labels = _read_labels(table, name, unlabelled, [positive] if positive else [])
+    answers = {label.answer for label in labels}
+    if positive is None and None in answers and True not in answers:
+        raise InputError(
+            f'{table.source}: column "{name}" ({_listed(labels)}) does not show which is fraud.',
+            "name the value that means fraud with "
+            + setting("positive")
+            + ", or pass "
+            + setting("unlabelled", "VALUE")
+            + " for one that means not known.",
+            name,
+        )
+    if len(labels) > 1 and answers not in ({True}, {False}):
+        return read_target(table, name, positive, unlabelled)
+    fraud_key = category_key(positive or "Yes")
+    fraud_answer = yes_or_no(fraud_key)
+    frauds = [
+        label
+        for label in labels
+        if label.key == fraud_key or (fraud_answer is not None and label.answer is fraud_answer)
+    ]
+    honest = [label for label in labels if label not in frauds]
+    if honest and re.search(NOT_YET_KNOWN, honest[0].key):
+        message = f'{table.source}: column "{name}" has only "{honest[0].spelling[:60]}".'
+        raise InputError(message, _leave_out_hint(honest) + " of training.", name, honest[0].row)
+    return FraudTarget(
+        name,
+        _outcome_array(codes, frauds, honest),
+        positive=frauds[0].spelling if frauds else positive or "Yes",
+        negative=honest[0].spelling if honest else "Yes" if fraud_answer is False else "No",
+    )
+
+
 def _two_sides(source: str, name: str, labels: Sequence[_Label]) -> list[list[_Label]]:
     """Group the labels into two sides, or raise an InputError.
 
@@ -175,7 +217,10 @@ def _two_sides(source: str, name: str, labels: Sequence[_Label]) -> list[list[_L
     noun = "value" if len(labels) == 1 else "values"
     message = f'{source}: column "{name}" has {len(labels):,} {noun}{listed}, and a target needs 2.'
     if len(labels) < 2:
-        hint = "give both frauds and honest claims. A blank means not known, and never honest."
+        hint: Text = (
+            "give both frauds and honest claims. A blank means not known, and never honest."
+        )
+        hint += " With few outcomes or none, train with " + setting("cold_start") + "."
         raise OneSidedTargetError(message, hint, name)
     pending = [label for label in labels if re.search(NOT_YET_KNOWN, label.key)]
     others = [label for label in labels if label not in pending]

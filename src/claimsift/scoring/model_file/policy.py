@@ -8,12 +8,15 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from pydantic import Field
 
 from claimsift.evaluation.money import Money
 from claimsift.evaluation.probability import sigmoid
 from claimsift.stored import Stored
 
 CutoffOn = Literal["probability", "expected_saving", "score"]
+# A model from a cold start keeps at least this share of its checks random.
+LEAST_RANDOM_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,9 @@ class Policy(Stored):
     The calibrated score is `slope` × raw score + `level`. A claim is referred if the quantity named
     by `cutoff_on` reaches `cutoff`; with "score" there is no probability. `capacity` is the share
     of claims that the cutoff was set to stay within, or None for no limit.
+
+    `random_share` is the share of the checks that is drawn at random, unless the user sets an
+    audit. It is above 0 only for a model from a cold start, which began with few outcomes or none.
     """
 
     slope: float = 1.0
@@ -49,6 +55,17 @@ class Policy(Stored):
     cutoff_on: CutoffOn = "probability"
     money: Money | None = None
     capacity: float | None = None
+    random_share: float = Field(0.0, ge=0, le=1)
+
+    @property
+    def is_all_random(self) -> bool:
+        """Whether the model has learned nothing yet, so that its scores must choose no claim."""
+        return self.random_share == 1
+
+    @property
+    def awaits_forecast(self) -> bool:
+        """Whether the model is from a cold start that has too few outcomes for a forecast."""
+        return self.random_share > 0 and self.cutoff_on == "score"
 
     @property
     def stops_at_break_even(self) -> bool:

@@ -26,12 +26,13 @@ from claimsift.reading.sources.kinds import Source
 from claimsift.scoring.batch import build_batch
 from claimsift.scoring.history import LinkedClaims
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
+from claimsift.scoring.model_file.policy import LEAST_RANDOM_SHARE, Policy
 from claimsift.scoring.pipeline.assessment import Assessment, assess
 from claimsift.scoring.pipeline.claim_file import ClaimFile
 from claimsift.scoring.pipeline.scored_claims import ReasonsFor
 from claimsift.scoring.pipeline.steps import score_batch
 from claimsift.scoring.pipeline.unusable_inputs import UnusableInputs
-from claimsift.scoring.ranking import Ranking, audit_generator, rank_claims
+from claimsift.scoring.ranking import Ranking, audit_generator, random_checks, rank_claims
 from claimsift.scoring.rules.declarations import Action
 from claimsift.scoring.rules.fired import CLEAR, REFER, FiredRules, ruled_priority
 from claimsift.scoring.rules.notices import UnmatchedValues, standing_notices
@@ -164,6 +165,7 @@ def _concatenate_and_clear(parts: list[np.ndarray]) -> np.ndarray:
 
 
 def _rank(
+    policy: Policy,
     priority: np.ndarray,
     refer: np.ndarray,
     raw: np.ndarray,
@@ -171,14 +173,27 @@ def _rank(
     fired: FiredRules | None,
 ) -> Ranking:
     """Rank claims, apply the rules and the capacity, and draw any audit. `raw` seeds that draw."""
-    cleared = 0
+    cleared = ruled = 0
     if fired is not None:
         refer, cleared = fired.overrule(refer), int(np.sum(fired.ruling == CLEAR))
-    ranking = rank_claims(priority, refer, request.capacity, cleared)
-    if request.audit is None:
+        ruled = int(np.sum(fired.ruling == REFER))
+    capacity = request.capacity or (policy.capacity if policy.is_all_random else None)
+    ranking = rank_claims(priority, refer, capacity, cleared)
+    if request.audit is None and not policy.random_share:
         return ranking
-    generator = audit_generator(request.seed, raw)
-    return ranking.with_audit(request.audit, request.audit_in_capacity, generator)
+    generator, checks = audit_generator(request.seed, raw), ranking.referred
+    if request.audit is not None:
+        ranking = ranking.with_audit(request.audit, request.audit_in_capacity, generator)
+        checks, referred = ranking.referred + ranking.audited, ranking.referred
+    else:
+        share = LEAST_RANDOM_SHARE if policy.is_all_random else policy.random_share
+        referred = checks - (random_checks(checks, share) if checks < len(ranking) else 0)
+    if policy.is_all_random:
+        # Only rules refer claims. All other checks are random.
+        referred = min(referred, ruled)
+    elif request.audit is not None:
+        return ranking
+    return ranking.with_draw(ranking.rank <= referred, checks - referred, generator)
 
 
 def score_claims(
@@ -190,7 +205,9 @@ def score_claims(
     rules: Rulebook | None = None,
 ) -> Worklist:
     """Read, score and rank claims. With a `spool_folder`, a long file is not held in memory."""
-    key = claim_key(model)
+    key, policy = claim_key(model), model.policy
+    # Where all scores are alike, the sums of each claim's inputs seed the draw instead.
+    input_sums = []
     raws, priorities, refers, ids, text_scores, firings = [], [], [], [], [], []
     # These two watch all batches: for columns that the model cannot use, and for values in the
     # rules that no claim has.
@@ -203,6 +220,8 @@ def score_claims(
             assessment = score_batch(model, claims, linked, rules)
             file.record_scored(claims.table, assessment)
             raws.append(assessment.raw)
+            if policy.is_all_random:
+                input_sums.append(np.nansum(assessment.batch.values, axis=1))
             text_scores.append(assessment.batch.text_scores)
             priorities.append(assessment.decisions.priority)
             refers.append(assessment.decisions.refer)
@@ -223,10 +242,11 @@ def score_claims(
     repeats = find_repeats(_concatenate_and_clear(ids), priority) if ids else None
     best_rows = repeats.best_rows if repeats else slice(None)
     fired_by_claim = fired[best_rows] if fired else None
-    ranking = _rank(priority[best_rows], refer[best_rows], raw, request, fired_by_claim)
+    seeds = np.concatenate(input_sums) if input_sums else raw
+    ranking = _rank(policy, priority[best_rows], refer[best_rows], seeds, request, fired_by_claim)
     if fired_by_claim:
         notices += crowding_notices(fired_by_claim.ruling, ranking)
-    if request.capacity is None:
+    if request.capacity is None and not policy.is_all_random:
         notices += capacity_notices(model, int(refer[best_rows].sum()), len(ranking))
     if repeats:
         ranking = ranking[repeats.claim]

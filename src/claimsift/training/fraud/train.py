@@ -115,20 +115,25 @@ class FraudTask(FraudModelTask[_Backtested, FraudChoice, _ForecastFit]):
         rounds: Each round of the backtest, paired with the claims as that round knows them.
     """
 
-    def __init__(self, source: Source, settings: TrainSettings) -> None:
-        if settings.target is None:
+    def __init__(
+        self, source: Source, settings: TrainSettings, loaded: Dataset | None = None
+    ) -> None:
+        """Prepare the claims of `source`. `loaded` is their dataset, if it has been read."""
+        if settings.target is None and loaded is None:
             raise InputError(
                 "train needs to know which column says whether a claim was fraud.",
                 "pass "
                 + setting("target", "COL")
-                + ". With no labels yet, pass "
+                + ". With no outcomes yet, pass "
+                + setting("cold_start")
+                + ", or "
                 + setting("model", "profile-one-class")
-                + ".",
+                + " to rank claims by how unusual they are.",
             )
         self.settings = settings
         self.seed = seed = settings.seed
         rules = load_rules(settings.rules) if settings.rules else None
-        prepared = prepare(source, settings, settings.true_rate, for_a_model=True)
+        prepared = prepare(source, settings, settings.true_rate, for_a_model=True, loaded=loaded)
         self.rules = apply_to_dataset(rules, prepared.dataset, settings.reading) if rules else None
         prepared = with_final_texts(prepared, seed)
         size = np.clip(_SHARE_FOR_CHOOSING * len(prepared.labelled.rows), *_CLAIMS_FOR_CHOOSING)
