@@ -49,6 +49,8 @@ def run_year(name: str, seed: int) -> pd.DataFrame:
         checked, fraud = (worklist["refer"] | worklist["audit"]).to_numpy(), is_fraud[rows]
         worklist[target] = np.where(checked, np.where(fraud, "Yes", "No"), "")
         worklists.append(worklist)
+        # The forecast's hit rate is for the referrals, and not for the random checks.
+        precision = model.expected.get("precision")
         results.append(
             {
                 "book": name,
@@ -56,6 +58,8 @@ def run_year(name: str, seed: int) -> pd.DataFrame:
                 "stage": model.summary["cold_start"]["stage"],
                 "found": fraud[checked].sum(),
                 "at random": fraud.mean() * checked.sum(),
+                "in referrals": fraud[worklist["refer"].to_numpy()].sum(),
+                "forecast": precision.value * worklist["refer"].sum() if precision else 0.0,
             }
         )
     return pd.DataFrame(results)
@@ -81,6 +85,9 @@ def main() -> None:
         for stage, part in results.groupby("stage", sort=False):
             lift = part["found"].sum() / part["at random"].sum()
             print(f"  {stage}: {len(part) / len(years):.1f} batches, {lift:.2f} times", flush=True)
+            if forecast := part["forecast"].sum():
+                share = part["in referrals"].sum() / forecast
+                print(f"  Its referrals held {share:.0%} of the frauds that were forecast.")
 
 
 if __name__ == "__main__":

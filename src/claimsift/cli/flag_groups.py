@@ -32,8 +32,8 @@ def _flag_of(field: FieldInfo) -> Flag | None:
 def _parsed_type(annotation: Any) -> Any:
     """Return the type as which Typer should parse a setting with this annotation.
 
-    A collection becomes a repeatable flag, and switches, numbers and paths keep their type. Anything
-    else is passed on as text, for the settings class to interpret.
+    A collection becomes a repeatable flag, and switches, numbers and paths keep their type.
+    Anything else is passed on as text, for the settings class to interpret.
     """
     origin = get_origin(annotation)
     if origin is Annotated:

@@ -275,9 +275,10 @@ def _build_dataset(table: Table, settings: ClaimSettings, linking: bool = True) 
         labels = _outcome_labels(target, settings, record, outcomes)
         time = time_values(columns[roles.time]) if roles.time else None
         listed = np.zeros(len(table), bool) if plan is None else ~np.isnan(plan.refer)
-        scope = find_scope(
-            features, outcomes, time, check_column, listed[typed.rows], audit.representative
-        )
+        # A cold start's few random checks would each stand for about a hundred claims, and a fit
+        # and a backtest with such weights are mostly noise. Its checks are treated as partial.
+        is_fair = audit.representative and not (settings.allows_few_outcomes and listed.any())
+        scope = find_scope(features, outcomes, time, check_column, listed[typed.rows], is_fair)
         outcomes = scope.weigh(outcomes) if scope else outcomes
         # Notes on the weights of an audit no longer hold if the scope has replaced them.
         is_reweighted = is_partly_checked(scope) and audit.representative

@@ -214,6 +214,8 @@ def _why_untested(
     """Say why these claims cannot test the forecast, or return "" if they can."""
     if overlaps:
         return "The model was trained on claims of this period, which flatters it."
+    if model.policy.awaits_forecast:
+        return "The model is from a cold start, and has no forecast yet."
     if model.forecast is None:
         return (
             "The model has no forecast to meet. With outcomes, train one with "

@@ -143,7 +143,7 @@ RESULT_COLUMNS = (
         lambda scored: scored.decisions.probability,
         nullable=True,
         number_format="0.0%",
-        description="Null only for a one-class model.",
+        description="Null for a one-class model, and for a cold start with no forecast yet.",
         page_key="probability",
     ),
     ResultColumn(

@@ -30,6 +30,9 @@ _MAX_VALUES = 30
 _CLIPPED_TO = (0.01, 0.99)
 # The typical claim, with which reasons compare a claim, is the mean of about this many.
 _TYPICAL_OF = 5_000
+# Every claim's score before anything is learned. It is low, so that in the desk's queue such claims
+# do not outrank those that a later model has scored.
+_BLIND_SCORE = -10.0
 
 
 def _terms(source: TrainingInput) -> Iterator[Term]:
@@ -51,7 +54,7 @@ def _terms(source: TrainingInput) -> Iterator[Term]:
 def fit_early_model(features: Features, checks: Sample | None) -> FittedCandidate:
     """Fit the model on `checks`, the checked claims. `features` has the inputs of all claims.
 
-    Without `checks`, every coefficient is 0, and so is every claim's score.
+    Without `checks`, every coefficient is 0, and all claims score alike.
     """
     everyone = Sample(features, np.zeros(len(features), bool), np.ones(len(features)))
     terms = tuple(
@@ -63,7 +66,7 @@ def fit_early_model(features: Features, checks: Sample | None) -> FittedCandidat
         [_NUMBER_SD if isinstance(term, Curve) else _INDICATOR_SD for term in terms],
         [term.width for term in terms],
     )
-    fit = LogisticSolution(np.zeros(len(prior_sd)), 0.0, np.empty(0), converged=True)
+    fit = LogisticSolution(np.zeros(len(prior_sd)), _BLIND_SCORE, np.empty(0), converged=True)
     if checks is not None:
         level = float(logit(checks.fraud_rate))
         flat = LogisticSolution(fit.coefficients, level, np.full(len(checks), level))

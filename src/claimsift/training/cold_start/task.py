@@ -147,8 +147,8 @@ class EarlyTask(FraudModelTask[None, None, FraudFit]):
         fitted = fit_early_model(dataset.features, checks)
         raw_score = fitted.export().score(dataset.features.values)
         score, counted = Policy(cutoff_on="score").decide(raw_score).score, dataset.outcomes.counted
-        # While every score is 0, no claim reaches the cutoff.
-        cutoff = capacity_cutoff(score, counted * 1.0, self.capacity) if is_learning else 1.0
+        # While all claims have the same low score, none reaches the cutoff.
+        cutoff = capacity_cutoff(score, counted * 1.0, self.capacity) if is_learning else 0.0
         policy = Policy(
             cutoff=cutoff,
             cutoff_on="score",
