@@ -3,10 +3,12 @@
 import claimsift
 from claimsift.desk.erasing.claimants import Claimant
 from claimsift.desk.erasing.erasure import erase
+from tests.test_public_api import check
 
 
 def test_the_api_and_the_pages_show_what_the_command_finds_in_the_store(desk, location):
     answer = desk.api.get("/v1/suppliers").json()
+    check("GET /v1/suppliers: ", " ".join(sorted(answer)))
     suppliers = answer["result"]["suppliers"]
     assert suppliers == claimsift.suppliers(location, "garage", "amount")["suppliers"]
     assert {entry["name"] for entry in suppliers if entry["flagged"]} == {"G005", "G012"}
