@@ -43,6 +43,10 @@ class InputError(ValueError):
         return f"{self.message}\nHint: {self.hint}" if self.hint else self.message
 
 
+class UnknownBook(InputError):
+    """A desk's store has no book of business with the name that was given."""
+
+
 def _without_passwords(text: Text) -> Text:
     """Return the text unchanged or, if it holds a password, as a string with that masked."""
     rendered = render(text, as_keyword)

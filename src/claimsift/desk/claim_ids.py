@@ -1,9 +1,11 @@
 """Find claims by their ids, which are exact text, and remember the ids that were erased.
 
-An id is the insurer's name for a claim. A number is the store's own key for it.
+An id is the insurer's name for a claim. A number is the store's own key for it. An id names a claim
+only within its book, which is the connection's.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -15,16 +17,23 @@ from claimsift.desk.typed_text import is_storable
 from claimsift.links.recording import keyed_hashes
 from claimsift.reading.cells.arrays import string_array
 from claimsift.reading.cells.names import category_key, tidy_spelling
+from claimsift.reading.databases.store_books import stored_books
 from claimsift.reading.databases.store_claims import read_setting
 from claimsift.store_schema import claims, erased_ids
+from claimsift.store_schema.books import book_of, book_of_claim, in_book
 
 LONGEST_ID = 200
+
+
+def _ids(connection: sa.Connection) -> sa.Select[Any]:
+    """Select the id and the number of each of the book's claims."""
+    return sa.select(claims.c.id, claims.c.number).where(in_book(connection, claims.c.number))
 
 
 def claim_numbers(connection: sa.Connection, ids: Sequence[str]) -> dict[str, int]:
     """Return by id the number of each of these claims that is stored."""
     keys, wanted = list({claim_id.casefold() for claim_id in ids}), set(ids)
-    rows = rows_among(connection, sa.select(claims.c.id, claims.c.number), claims.c.key, keys)
+    rows = rows_among(connection, _ids(connection), claims.c.key, keys)
     return {row.id: row.number for row in rows if row.id in wanted}
 
 
@@ -33,11 +42,16 @@ def number_of(connection: sa.Connection, claim_id: str) -> int:
     hint = "check its id, or search for it."
     if is_storable(claim_id):
         wanted = tidy_spelling(claim_id)
-        query = sa.select(claims.c.id, claims.c.number).where(claims.c.key == wanted.casefold())
+        query = _ids(connection).where(claims.c.key == wanted.casefold())
         for row in connection.execute(query).all():
             if row.id == wanted:
                 return row.number
             hint = f'ids are exact text. Did you mean "{row.id}"?'
+        holders = sa.select(claims.c.number).where(
+            claims.c.key == wanted.casefold(), claims.c.id == wanted
+        )
+        if other := connection.scalar(holders):
+            hint = f'the book "{book_of_claim(stored_books(connection), other).name}" has one.'
     shown = claim_id[:LONGEST_ID].encode(errors="replace").decode()
     raise NotFound(f'There is no claim "{shown}".', hint)
 
@@ -45,6 +59,12 @@ def number_of(connection: sa.Connection, claim_id: str) -> int:
 def digests(connection: sa.Connection, texts: pa.Array) -> np.ndarray:
     """Hash texts under the store's secret, to integers that either database can hold."""
     return keyed_hashes(texts, read_setting(connection, "secret")).view(np.int64)
+
+
+def _id_digests(connection: sa.Connection, ids: Iterable[str]) -> np.ndarray:
+    """Hash ids, so that one id has a different hash in each book."""
+    secret = book_of(connection).own(read_setting(connection, "secret"))
+    return keyed_hashes(string_array(ids), secret).view(np.int64)
 
 
 def erased_marks(connection: sa.Connection, ids: Sequence[str]) -> np.ndarray:
@@ -57,14 +77,14 @@ def erased_marks(connection: sa.Connection, ids: Sequence[str]) -> np.ndarray:
     for is_exact in (True, False):
         query = sa.select(erased_ids.c.digest).where(erased_ids.c.is_exact == is_exact)
         if erased := connection.scalars(query).all():
-            spellings = string_array(ids if is_exact else map(category_key, ids))
-            marks |= np.isin(digests(connection, spellings), erased)
+            spellings = ids if is_exact else map(category_key, ids)
+            marks |= np.isin(_id_digests(connection, spellings), erased)
     return marks
 
 
 def remember_erased(connection: sa.Connection, ids: Sequence[str]) -> None:
     """Store keyed hashes of erased ids, so that a later file does not bring the claims back."""
     new = [claim_id for claim_id in set(ids) if claim_id]
-    new_digests = digests(connection, string_array(new))[~erased_marks(connection, new)]
+    new_digests = _id_digests(connection, new)[~erased_marks(connection, new)]
     rows = [(digest, True) for digest in new_digests.tolist()]
     insert_rows(connection, erased_ids, ("digest", "is_exact"), rows)

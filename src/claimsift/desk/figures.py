@@ -18,6 +18,7 @@ from claimsift.desk.planning.queue_update import stored_capacity
 from claimsift.desk.storage.store import Store
 from claimsift.desk.values import PersonLoad, Workload
 from claimsift.store_schema import IS_DRAWN, cases, claims, claims_with_cases, people
+from claimsift.store_schema.books import in_book
 
 # The least age in days of each band of open cases.
 _AGES = {"Under 2 days": 0, "2 to 7 days": 2, "1 to 4 weeks": 7, "Over 4 weeks": 28}
@@ -28,6 +29,7 @@ def _person_loads(connection: sa.Connection, now: datetime, zone: ZoneInfo) -> l
     """Count the open, due and newly closed cases of each investigator and each other owner."""
     monday = start_of_day(monday_of(now.date()), zone)
     owners = sa.select(cases.c.owner, _count()).where(cases.c.owner.is_not(None))
+    owners = owners.where(in_book(connection, cases.c.claim))
     owners, is_open = owners.group_by(cases.c.owner), cases.c.status == "open"
     owned, due, closed = (
         dict(connection.execute(owners.where(condition)).all())
@@ -66,14 +68,15 @@ def workload(store: Store) -> Workload:
     ).join_from(cases, claims, cases.c.claim == claims.c.number)
     placed = sa.select(_count().filter(claims.c.refer), _count()).select_from(claims_with_cases)
     placed = placed.where(cases.c.week == monday)
-    audits = (
-        sa.select(_count()).select_from(claims).where(IS_DRAWN, in_week(monday), claims.c.audit)
-    )
+    audits = sa.select(_count()).select_from(claims).where(IS_DRAWN, claims.c.audit)
     with store.reading() as connection:
-        unowned, due, oldest, *at_least_as_old = connection.execute(waiting).one()
-        closed, frauds, saved = connection.execute(results.where(cases.c.status == "closed")).one()
-        referred, places = connection.execute(placed).one()
-        audited = connection.execute(audits).scalar_one()
+        is_own = in_book(connection, cases.c.claim)
+        unowned, due, oldest, *at_least_as_old = connection.execute(waiting.where(is_own)).one()
+        closed, frauds, saved = connection.execute(
+            results.where(cases.c.status == "closed", is_own)
+        ).one()
+        referred, places = connection.execute(placed.where(is_own)).one()
+        audited = connection.execute(audits.where(in_week(connection, monday))).scalar_one()
         loads, capacity = _person_loads(connection, now, zone), stored_capacity(connection)
     bands = zip(_AGES, at_least_as_old, [*at_least_as_old[1:], 0], strict=True)
     return Workload(

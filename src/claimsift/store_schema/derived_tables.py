@@ -49,7 +49,7 @@ claims = sa.Table(
     sa.Column("reported", sa.Text),
     required("disputed", sa.Boolean),
     required("heard_batch", sa.BigInteger),
-    sa.Index(None, "key", "id", unique=True),
+    sa.Index(None, "key", "id"),
     sa.Index(None, "day", "tier", "place", "number"),
     sa.Index(None, "first_day", "chance", "refer"),
 )

@@ -33,6 +33,7 @@ from claimsift.reading.derived.operations import derivations_needed_for, derive
 from claimsift.scoring.history import LinkedClaims, with_link_inputs
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
 from claimsift.store_schema import claims, latest_version, link_rows, link_values, versions
+from claimsift.store_schema.books import book_of, in_book
 
 _EPOCH = date(1970, 1, 1).toordinal()
 _CLAIMS_AT_ONCE = 50_000
@@ -94,7 +95,9 @@ def identified(connection: sa.Connection, history: History, numbers: Sequence[in
 
     `numbers` has the claim number of each row, or 0 for a claim that is not stored yet.
     """
-    query = sa.select(*link_rows.c["number", "claim", "id"]).where(link_rows.c.number > 0)
+    query = sa.select(*link_rows.c["number", "claim", "id"]).where(
+        in_book(connection, link_rows.c.number)
+    )
     same_hash = rows_among(connection, query, link_rows.c.claim, signed(history.claim))
     history = _with_distinct_hashes(history, {row.claim: row.id for row in same_hash})
     stored = rows_among(connection, query, link_rows.c.number, list(filter(None, numbers)))
@@ -142,6 +145,7 @@ def stored_histories(
     """Yield the numbers and history of the claims that meet `where`, by their latest versions."""
     assert model.linking is not None
     query = sa.select(claims.c.number, versions.c.fields).join(versions, latest_version)
+    query = query.where(in_book(connection, claims.c.number))
     query = query.where(where).order_by(claims.c.number).limit(_CLAIMS_AT_ONCE)
     owners: dict[int, str] = {}
     last = 0
@@ -155,14 +159,15 @@ def stored_histories(
 
 
 def rebuild_links(connection: sa.Connection, model: FraudArtifact) -> None:
-    """Index the model's own history and every stored claim anew, by its links and its parties."""
-    connection.execute(link_rows.delete())
-    connection.execute(link_values.delete())
+    """Index the model's own history and the book's claims anew, by its links and its parties."""
+    for table in (link_rows, link_values):
+        is_own = in_book(connection, table.c.number, with_training=True)
+        connection.execute(table.delete().where(is_own))
     clear_parties(connection)
     if (linking := model.linking) is None:
         return
     # The model's training claims get negative numbers, which no stored claim has.
-    trained_on = np.arange(-len(linking.history), 0)
+    trained_on = np.arange(-len(linking.history), 0) + 1 - book_of(connection).numbers[0]
     add_mentions(connection, linking, trained_on, linking.history, keep_parties=True)
     add_rows(connection, linking, trained_on, linking.history)
     if parts := list(stored_histories(connection, model)):

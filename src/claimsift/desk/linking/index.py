@@ -28,6 +28,7 @@ from claimsift.desk.storage.bulk import (
 from claimsift.links.history import History, Mentions
 from claimsift.links.linking import Linking
 from claimsift.store_schema import link_rows, link_values, pending_loads
+from claimsift.store_schema.books import in_book
 
 # The arrays of a `History` that `link_rows` holds under the same names, with their numpy types.
 _ATTRIBUTE_TYPES = [("time", "<f8"), ("amount", "<i8"), ("known_from", "<f8"), ("fraud", "?")]
@@ -67,9 +68,10 @@ def hashes_of_keys(keys: np.ndarray, link: int | np.ndarray) -> np.ndarray:
 
 
 def published(connection: sa.Connection, number: sa.Column[int]) -> list[Any]:
-    """Return conditions that leave out the rows of loads that are still being written."""
+    """Return conditions for the book's rows, without those of loads still being written."""
     ranges = connection.execute(sa.select(*pending_loads.c["first_number", "last_number"]))
-    return [~number.between(first, last) for first, last in ranges]
+    is_own = in_book(connection, number, with_training=True)
+    return [is_own, *(~number.between(first, last) for first, last in ranges)]
 
 
 def read_values(

@@ -38,6 +38,7 @@ from claimsift.links.recording import with_parties
 from claimsift.reading.cells.arrays import string_array
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
 from claimsift.store_schema import link_rows
+from claimsift.store_schema.books import in_book
 from claimsift.store_schema.party_tables import (
     party_decisions,
     party_doubts,
@@ -213,9 +214,17 @@ def join_late_parties(
 
 
 def clear_parties(connection: sa.Connection) -> None:
-    """Empty the tables of parties."""
-    for table in (party_mentions, party_records, party_keys, party_doubts, party_decisions):
-        connection.execute(table.delete())
+    """Remove the book's rows from the tables of parties."""
+    for number in (
+        party_mentions.c.claim,
+        party_decisions.c.claim,
+        party_records.c.number,
+        party_keys.c.number,
+        party_doubts.c.number,
+    ):
+        connection.execute(
+            number.table.delete().where(in_book(connection, number, with_training=True))
+        )
 
 
 def add_mentions(

@@ -27,6 +27,7 @@ from claimsift.links.parties.matching import PartyAssignment
 from claimsift.links.parties.roles import PartyKind
 from claimsift.reading.cells.arrays import string_array
 from claimsift.store_schema import pending_loads
+from claimsift.store_schema.books import book_of, in_book, last_number
 from claimsift.store_schema.party_tables import (
     party_doubts,
     party_keys,
@@ -88,21 +89,25 @@ def keys_of(kind: PartyKind, records: pa.Array) -> tuple[np.ndarray, np.ndarray]
 
 
 def digests_of(connection: sa.Connection, kind: PartyKind, records: pa.Array) -> np.ndarray:
-    """Return the hash by which each record is looked up."""
-    return digests(connection, pc.binary_join_element_wise(kind, records, ":"))
+    """Return the hash by which each record is looked up in the book."""
+    prefix = book_of(connection).own(kind)
+    return digests(connection, pc.binary_join_element_wise(prefix, records, ":"))
 
 
 def published_records(connection: sa.Connection) -> RecordFilter:
-    """Return a filter that leaves out the records of loads that are still being written."""
+    """Return a filter for the book's records, without those of loads still being written."""
     query = sa.select(*pending_loads.c["first_record", "last_record"])
     ranges = connection.execute(query.where(pending_loads.c.first_record.is_not(None))).all()
-    return lambda number: [~number.between(first, last) for first, last in ranges]
+    return lambda number: [
+        in_book(connection, number),
+        *(~number.between(first, last) for first, last in ranges),
+    ]
 
 
 def next_record_number(connection: sa.Connection) -> int:
-    """Return the first record number that is neither in use nor reserved."""
+    """Return the book's first record number that is neither in use nor reserved."""
     columns = (party_records.c.number, pending_loads.c.last_record)
-    return 1 + max(connection.scalar(sa.select(sa.func.max(column))) or 0 for column in columns)
+    return 1 + max(last_number(connection, column) for column in columns)
 
 
 def _latest_with_keys(

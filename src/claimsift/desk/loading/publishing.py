@@ -56,6 +56,7 @@ from claimsift.store_schema import (
     terms,
     versions,
 )
+from claimsift.store_schema.books import in_book
 from claimsift.store_schema.party_tables import party_mentions
 
 _SCORE_FIELDS = [field.name for field in fields(Score)]
@@ -122,6 +123,11 @@ def events_since(change: Change, prepared: PreparedLoad) -> Sequence[Any]:
     """Return the events since the load was prepared. Raise `Overtaken` if it is out of date."""
     query = sa.select(events.c.action, events.c.claim, claims.c.id)
     query = query.outerjoin(claims, claims.c.number == events.c.claim)
+    query = query.where(
+        events.c.claim.is_(None)
+        | in_book(change.connection, events.c.claim)
+        | (events.c.action == "erased")
+    )
     since = change.connection.execute(query.where(events.c.number > prepared.after_event)).all()
     own_ids = set(prepared.ids) if since else set()
     for event in since:

@@ -34,6 +34,7 @@ from claimsift.store_schema import (
     terms,
     versions,
 )
+from claimsift.store_schema.books import last_number
 from claimsift.store_schema.party_tables import (
     party_doubts,
     party_keys,
@@ -73,11 +74,9 @@ class Reservation:
 
 
 def next_number(connection: sa.Connection) -> int:
-    """Return the first claim number that is neither in use nor reserved."""
-    in_use = (
-        sa.select(sa.func.max(column)) for column in (claims.c.number, pending_loads.c.last_number)
-    )
-    return 1 + max(connection.scalar(query) or 0 for query in in_use)
+    """Return the book's first claim number that is neither in use nor reserved."""
+    columns = (claims.c.number, pending_loads.c.last_number)
+    return 1 + max(last_number(connection, column) for column in columns)
 
 
 @contextmanager

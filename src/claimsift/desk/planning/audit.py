@@ -23,14 +23,16 @@ from claimsift.desk.ledger.change import Change
 from claimsift.desk.planning.choices import choose, drop
 from claimsift.desk.values import WeeklyCapacity
 from claimsift.store_schema import IS_DRAWN, cases, claims, claims_with_cases, is_certain
+from claimsift.store_schema.books import in_book
 
 # The desk cannot withdraw such an audit: someone has worked on it, or its outcome is known.
 _IS_FIXED = claims.c.outcome.is_not(None) | (cases.c.status != "open") | cases.c.touched
 
 
-def in_week(monday: date) -> sa.ColumnElement[bool]:
-    """Return the condition for the claims of this week's audit, in a form that an index serves."""
-    return claims.c.first_day.in_([monday + timedelta(days) for days in range(7)])
+def in_week(connection: sa.Connection, monday: date) -> sa.ColumnElement[bool]:
+    """Return the condition for the book's claims in a week's audit, as an index serves it."""
+    days = [monday + timedelta(offset) for offset in range(7)]
+    return claims.c.first_day.in_(days) & in_book(connection, claims.c.number)
 
 
 def audits_drawn(connection: sa.Connection, monday: date, fixed_only: bool = False) -> int:
@@ -39,7 +41,7 @@ def audits_drawn(connection: sa.Connection, monday: date, fixed_only: bool = Fal
     With `fixed_only`, count only those that cannot be withdrawn and are not certain.
     """
     query = sa.select(sa.func.count()).select_from(claims_with_cases)
-    query = query.where(IS_DRAWN, in_week(monday))
+    query = query.where(IS_DRAWN, in_week(connection, monday))
     if fixed_only:
         query = query.where(_IS_FIXED, ~is_certain)
     return connection.execute(query).scalar_one()
@@ -47,7 +49,8 @@ def audits_drawn(connection: sa.Connection, monday: date, fixed_only: bool = Fal
 
 def places_taken(connection: sa.Connection, monday: date) -> int:
     """Count the week's referrals and the cases that links opened in it."""
-    return connection.execute(sa.select(sa.func.count()).where(cases.c.week == monday)).scalar_one()
+    placed = sa.select(sa.func.count()).where(cases.c.week == monday)
+    return connection.execute(placed.where(in_book(connection, cases.c.claim))).scalar_one()
 
 
 def _audit_size(change: Change, capacity: WeeklyCapacity) -> int:
@@ -64,6 +67,7 @@ def _claims_to_come(change: Change) -> int | None:
     today, week_ago = change.today, change.today - timedelta(7)
     query = sa.select(claims.c.first_day, sa.func.count()).group_by(claims.c.first_day)
     query = query.where(claims.c.first_day.between(week_ago - timedelta(7), today))
+    query = query.where(in_book(change.connection, claims.c.number))
     counts = dict(change.connection.execute(query.where(~claims.c.refer)).all())
     if not any(day < change.monday for day in counts):
         return None
@@ -107,7 +111,7 @@ def draw_newcomers(
     change: Change, capacity: WeeklyCapacity, generator: np.random.Generator
 ) -> None:
     """Draw among the week's claims that have had no draw, for their share of the free places."""
-    connection, of_week = change.connection, in_week(change.monday)
+    connection, of_week = change.connection, in_week(change.connection, change.monday)
     query = sa.select(claims.c.number, is_certain).where(of_week, claims.c.chance.is_(None))
     undrawn = connection.execute(query).all()
     change.record_chance([number for number, certain in undrawn if certain], 1.0)
@@ -159,7 +163,7 @@ def redraw_week(
         is_certain.label("is_certain"),
         _IS_FIXED.label("is_fixed"),
     )
-    query = query.select_from(claims_with_cases).where(in_week(change.monday))
+    query = query.select_from(claims_with_cases).where(in_week(change.connection, change.monday))
     week = change.connection.execute(query.order_by(claims.c.number)).all()
     strata = defaultdict(list)
     for row in week:

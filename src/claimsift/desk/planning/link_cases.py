@@ -23,6 +23,7 @@ from claimsift.desk.shared_values import Holders, holders_of, personal_links, va
 from claimsift.desk.storage.bulk import rows_among
 from claimsift.links.linking import Linking
 from claimsift.store_schema import claims
+from claimsift.store_schema.books import in_book
 
 # Returns the states of the claims with some numbers.
 StateReader = Callable[[Iterable[int]], dict[int, ClaimState]]
@@ -152,7 +153,7 @@ def neighbours(
 
 def neighbours_of_all_frauds(connection: sa.Connection, linking: Linking | None) -> set[int]:
     """Return every claim that is linked to a fraud, or is recorded as such."""
-    query = sa.select(claims.c.number)
+    query = sa.select(claims.c.number).where(in_book(connection, claims.c.number))
     frauds = connection.scalars(query.where(claims.c.outcome == "fraud")).all()
     flagged = connection.scalars(query.where(claims.c.linked_to.is_not(None))).all()
     return neighbours(connection, linking, frauds).union(flagged)

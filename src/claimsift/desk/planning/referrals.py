@@ -29,6 +29,7 @@ from claimsift.desk.planning.link_cases import StateReader
 from claimsift.desk.storage.bulk import rows_among
 from claimsift.desk.values import WeeklyCapacity
 from claimsift.store_schema import cases, claims, claims_with_cases
+from claimsift.store_schema.books import in_book
 
 _RANK = claims.c["tier", "place", "number"]
 _AWAITS_A_CASE = claims.c.outcome.is_(None) & (
@@ -58,10 +59,10 @@ def cutoff_facts(
 
     This concerns the claims that were just `scored`, or with None all of the week.
     """
-    monday = monday_of(today)
-    above = _CANDIDATES.where(claims.c.over_cutoff, claims.c.day >= monday)
+    monday, is_own = monday_of(today), in_book(connection, claims.c.number)
+    above = _CANDIDATES.where(claims.c.over_cutoff, claims.c.day >= monday, is_own)
     movable = sa.select(claims.c.number).select_from(claims_with_cases).where(_IS_MOVABLE)
-    below = movable.where(~claims.c.over_cutoff)
+    below = movable.where(~claims.c.over_cutoff, is_own)
     if scored is None:
         wanted = list(connection.execute(above))
         unwanted = connection.scalars(below.where(cases.c.week == monday)).all()
@@ -80,6 +81,7 @@ def _best_of_seven_days(connection: sa.Connection, today: date, places: int) -> 
     days = (
         sa.select(*_RANK, claims.c.day)
         .where(claims.c.day == today - timedelta(back), claims.c.tier < CLEARED)
+        .where(in_book(connection, claims.c.number))
         .order_by(*_RANK)
         .limit(places)
         .subquery()
@@ -107,6 +109,7 @@ def capacity_facts(
     places = max(capacity.cases - max(capacity.audit, audits), 0)
     best = _best_of_seven_days(connection, today, places)
     query = sa.select(*_RANK, _IS_MOVABLE.label("is_movable")).select_from(claims_with_cases)
+    query = query.where(in_book(connection, cases.c.claim))
     placed: dict[int, Any] = {
         row.number: row for row in connection.execute(query.where(cases.c.week == monday_of(today)))
     }

@@ -11,6 +11,7 @@ import numpy as np
 import sqlalchemy as sa
 
 from claimsift.store_schema import metadata
+from claimsift.store_schema.books import book_of, last_number
 
 _KEYS_AT_ONCE = 10_000
 _ROWS_AT_ONCE = 50_000
@@ -169,9 +170,9 @@ def update_each(
 
 
 def number_ranges(connection: sa.Connection, column: sa.Column[int], size: int) -> list[range]:
-    """Return ranges of `size` claim numbers that reach from 1 to the column's largest value."""
-    last = connection.scalar(sa.select(sa.func.max(column))) or 0
-    return [range(first, first + size) for first in range(1, last + 1, size)]
+    """Return ranges of `size` claim numbers that cover the book's values of the column."""
+    starts = range(book_of(connection).numbers[0], last_number(connection, column) + 1, size)
+    return [range(first, first + size) for first in starts]
 
 
 def in_range(column: sa.ColumnElement[int], numbers: range) -> sa.ColumnElement[bool]:

@@ -30,6 +30,7 @@ from claimsift.reading.cells.names import loose_name
 from claimsift.reading.cells.native import cell_text, column_text, written_cells
 from claimsift.reading.cells.table import Origin, Table
 from claimsift.store_schema import cases, claims, settings, versions
+from claimsift.store_schema.books import in_book, setting_key
 
 # How many claims are fetched from the database in one block.
 _ROWS_AT_ONCE = 10_000
@@ -89,7 +90,8 @@ class StoreLayout:
 
 def read_setting(connection: sa.Connection, name: str) -> Any:
     """Return the value of one of the store's settings, or None if it is not set."""
-    value = connection.scalar(sa.select(settings.c.value).where(settings.c.name == name))
+    is_wanted = settings.c.name == setting_key(connection, name)
+    value = connection.scalar(sa.select(settings.c.value).where(is_wanted))
     return None if value is None else json.loads(value)
 
 
@@ -140,13 +142,14 @@ def _checked_by(checker: sa.ColumnElement[Any]) -> sa.ColumnElement[str]:
 
 def _has_usable_dates(connection: sa.Connection, day: sa.Column[date]) -> bool:
     """Return whether a model can be trained on the outcome dates in the column `day`."""
-    last = connection.scalar(sa.select(sa.func.max(claims.c.claim_date)))
+    is_own = in_book(connection, claims.c.number)
+    last = connection.scalar(sa.select(sa.func.max(claims.c.claim_date)).where(is_own))
     if last is None:
         return False
     count = sa.func.count
-    counts = sa.select(count(), count(day), count().filter(day < last))
+    counts = sa.select(count(), count(day), count().filter(day < last)).where(is_own)
     frauds, dated, in_time = connection.execute(counts.where(claims.c.outcome == "fraud")).one()
-    took_time = sa.exists().where(day > claims.c.claim_date)
+    took_time = sa.exists().where(day > claims.c.claim_date, is_own)
     are_enough = (
         frauds
         and dated >= _MIN_SHARE_DATED * frauds
@@ -160,14 +163,16 @@ def _outcomes_are_decided(connection: sa.Connection, day: sa.Column[date]) -> bo
 
     A dated outcome was decided by someone. An undated one may be only a system's default "No".
     """
-    counts = sa.select(sa.func.count(), sa.func.count(day))
+    counts = sa.select(sa.func.count(), sa.func.count(day)).where(
+        in_book(connection, claims.c.number)
+    )
     counts = counts.where(claims.c.day.is_not(None), claims.c.outcome.is_not(None))
     outcomes, dated = connection.execute(counts).one()
     return bool(outcomes and dated >= _MIN_SHARE_DATED * outcomes)
 
 
 class StoredClaims:
-    """The stored claims that meet the condition `where`, in the order of their arrival.
+    """The book's stored claims that meet the condition `where`, in the order of their arrival.
 
     `header` has the names of the columns. `implied` has the settings that say which column is what,
     so that no user need give them. Its "origins" say which joined table a column came from, and
@@ -175,13 +180,14 @@ class StoredClaims:
     """
 
     def __init__(self, connection: sa.Connection, layout: StoreLayout, where: Any = True) -> None:
-        self._connection, self._layout, self._where = connection, layout, where
+        is_own = in_book(connection, claims.c.number)
+        self._connection, self._layout, self._where = connection, layout, sa.and_(is_own, where)
         present = {column["name"] for column in sa.inspect(connection).get_columns("claims")}
         # Older stores lack `known_on`, the day on which an outcome became known, and `checker`.
         self._day = claims.c.known_on if "known_on" in present else claims.c.outcome_date
         self._checked_by = _checked_by(claims.c.checker if "checker" in present else sa.null())
         self._has_plan = bool(
-            connection.scalar(sa.select(sa.exists().where(claims.c.refer.is_not(None))))
+            connection.scalar(sa.select(sa.exists().where(claims.c.refer.is_not(None), is_own)))
         )
         filled = {loose_name(name) for name in layout.outcome_names}
         stored = read_setting(connection, "columns") or []
@@ -257,7 +263,9 @@ class StoredClaims:
 def stored_claims(connection: sa.Connection, name: str) -> StoredClaims:
     """Return all the claims of a store, or refuse an empty one. Messages call it `name`."""
     layout = StoreLayout.of_store(connection)
-    stored = sa.exists().where(versions.c.claim == claims.c.number)
+    stored = sa.exists().where(
+        versions.c.claim == claims.c.number, in_book(connection, claims.c.number)
+    )
     if layout is None or not connection.scalar(sa.select(stored)):
         raise InputError(
             f"The store {name} has no claims yet.", "add some with claimsift desk load."

@@ -1,0 +1,100 @@
+"""Books of business, such as motor and home, which share one store.
+
+Each book has its own model, settings and claim ids. It also has its own range of claim numbers, so
+a claim's number says which book it is in, and no table needs a column for that. The training claims
+of its model have the same range below zero.
+
+A connection to the store works on one book at a time, which is the default book until it is given
+another.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import sqlalchemy as sa
+
+NUMBERS_PER_BOOK = 1_000_000_000
+# The settings that each book has for itself. All others are the whole desk's.
+BOOK_SETTINGS = {
+    "capacity",
+    "columns",
+    "joined_columns",
+    "layout",
+    "model",
+    "planned_on",
+}
+
+
+@dataclass(frozen=True)
+class Book:
+    """A book of business. Books are numbered in the order of their first models."""
+
+    number: int
+    name: str
+
+    @property
+    def numbers(self) -> range:
+        """The numbers that the book's claims may have."""
+        return range(self.number * NUMBERS_PER_BOOK + 1, (self.number + 1) * NUMBERS_PER_BOOK)
+
+    @property
+    def label(self) -> str | None:
+        """The name for an event or an address, both of which leave out the default book's."""
+        return self.name if self.number else None
+
+    def own(self, name: str) -> str:
+        """Return a name that is the book's alone. The default book keeps the plain name."""
+        return f"{self.number}/{name}" if self.number else name
+
+
+DEFAULT_BOOK = Book(0, "default")
+
+
+def book_of(connection: sa.Connection) -> Book:
+    """Return the book that a connection works on."""
+    return connection.get_execution_options().get("book", DEFAULT_BOOK)
+
+
+@contextmanager
+def using_book(connection: sa.Connection, book: Book) -> Iterator[None]:
+    """Let a connection work on another book during the block."""
+    before = book_of(connection)
+    connection.execution_options(book=book)
+    try:
+        yield
+    finally:
+        connection.execution_options(book=before)
+
+
+def book_of_claim(books: Sequence[Book], number: int) -> Book:
+    """Return the one of a store's `books` that has the claim with this number."""
+    return next((book for book in books if abs(number) in book.numbers), DEFAULT_BOOK)
+
+
+def in_book(
+    connection: sa.Connection, number: sa.ColumnElement[Any], with_training: bool = False
+) -> sa.ColumnElement[bool]:
+    """Return the condition that a claim's number belongs to the connection's book.
+
+    With `with_training`, the numbers of its model's training claims do too.
+    """
+    numbers = book_of(connection).numbers
+    if connection.dialect.name == "sqlite":
+        # SQLite takes any range to be narrow, and would use it in place of a better index.
+        number = number + 0
+    is_stored = number.between(numbers[0], numbers[-1])
+    return is_stored | number.between(-numbers[-1], -numbers[0]) if with_training else is_stored
+
+
+def last_number(connection: sa.Connection, number: sa.ColumnElement[Any]) -> int:
+    """Return the book's highest number in a column, or else the one before its first number."""
+    numbers = book_of(connection).numbers
+    query = sa.select(sa.func.max(number)).where(number.between(numbers[0], numbers[-1]))
+    return connection.scalar(query) or numbers[0] - 1
+
+
+def setting_key(connection: sa.Connection, name: str) -> str:
+    """Return the key under which the table `settings` has a setting for the connection's book."""
+    return book_of(connection).own(name) if name in BOOK_SETTINGS else name
