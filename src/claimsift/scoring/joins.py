@@ -61,7 +61,7 @@ def _require_single_parties(model: BaseArtifact, table: Table) -> None:
     """
     roles = model.linking.roles if model.linking else ()
     for column in model.types_for([name for role in roles for name in role.fields.name]):
-        spelling = table.find(column.name)
+        spelling = table.find(column.name) or column.name
         if spelling in table.several and not (column.origin and column.origin.details):
             raise InputError(
                 f'Column "{spelling}" names several parties in one claim, but named one in '
