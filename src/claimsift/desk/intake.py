@@ -212,9 +212,9 @@ def _answers(
     for claim_id in ids:
         answer: dict[str, Any]
         if claim_id not in stored:
-            answer, notices = next(unstored) | {"refer": False}, [_erased_notice(1)]
+            answer, notices = next(unstored) | {"refer": False, "hold": False}, [_erased_notice(1)]
         else:
-            answer, notices = stored[claim_id].answer, []
+            answer, notices = stored[claim_id].answer | {"hold": stored[claim_id].hold}, []
             if claim_id in outdated:
                 notices.append(_outdated_notice([claim_id], "post it with ?restore=true"))
             if claim_id in overruled:

@@ -14,6 +14,7 @@ import sqlalchemy as sa
 
 from claimsift.desk.calendar import local_now
 from claimsift.desk.claim_ids import number_of
+from claimsift.desk.ledger.announcements import IS_HELD
 from claimsift.desk.storage.bulk import rows_among
 from claimsift.desk.storage.store import Store
 from claimsift.desk.typed_text import is_storable
@@ -34,7 +35,7 @@ _CLAIMS = (
     .add_columns(*claims.c["outcome_source", "reported", "disputed", "refer", "day"])
     .add_columns(scores.c.answer, _FRAUD.c.id.label("linked_to"))
     .add_columns(*cases.c["status", "reason", "owner", "follow_up", "opened_at", "closed_at"])
-    .add_columns(cases.c.version)
+    .add_columns(cases.c.version, IS_HELD.label("hold"))
     .join_from(claims, scores, latest_score)
     .outerjoin(cases, cases.c.claim == claims.c.number)
     .outerjoin(_FRAUD, _FRAUD.c.number == claims.c.linked_to)
@@ -72,6 +73,7 @@ def _claim(row: Any) -> StoredClaim:
         case=_case(row) if row.status else None,
         outcome_source=row.outcome_source,
         disputed_as=row.reported if row.disputed else None,
+        hold=row.hold,
     )
 
 

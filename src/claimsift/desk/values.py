@@ -57,6 +57,7 @@ class StoredClaim:
     """A stored claim as it stands. `answer` is its latest score, as /v1/score gives one.
 
     `disputed_as` is the outcome that a file gives, while that disagrees with the claim's own.
+    `hold` says whether its payment should wait.
     """
 
     number: int
@@ -70,6 +71,7 @@ class StoredClaim:
     case: Case | None
     outcome_source: OutcomeSource | None
     disputed_as: Outcome | None
+    hold: bool
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ import sqlalchemy as sa
 from claimsift.desk.calendar import monday_of
 from claimsift.desk.investigations.checks import investigation_differences
 from claimsift.desk.investigations.state import rebuild_investigations
+from claimsift.desk.ledger.announcements import announce, unannounced
 from claimsift.desk.ledger.change import Change
 from claimsift.desk.ledger.facts import Fact
 from claimsift.desk.ledger.replay import replayed_states
@@ -43,7 +44,7 @@ from claimsift.desk.planning.queue_update import (
     update_week,
 )
 from claimsift.desk.storage.bulk import analyse, in_range, insert_rows
-from claimsift.desk.storage.store import Store
+from claimsift.desk.storage.store import Store, before_commit
 from claimsift.store_schema import cases, claims, link_rows, link_values, pending_loads
 
 
@@ -158,8 +159,16 @@ def _queue_differences(connection: sa.Connection, desk: DeskModel) -> Iterator[D
         yield Discrepancy(states[fact.claim].id or "", field, not is_due, is_due)
 
 
+def _event_differences(connection: sa.Connection) -> Iterator[Discrepancy]:
+    """Yield where a claim's last event for the claims system gives another hold or outcome."""
+    for claim in unannounced(connection):
+        announced = bool(claim.last_hold), claim.last_outcome
+        derived = claim.hold, claim.outcome
+        yield from _row_differences(claim.id, "event.", ("hold", "outcome"), announced, derived)
+
+
 def verify(store: Store) -> Verification:
-    """Compare each claim's outcome, case, links, parties and place in the queue with its facts.
+    """Compare each claim's outcome, case, hold, links, parties and rank with its facts.
 
     Compare each investigation with its facts too, and each of its files with its checksum.
     """
@@ -173,6 +182,8 @@ def verify(store: Store) -> Verification:
             differences += starmap(Discrepancy, party_differences(connection, desk.model))
         if not differences:
             differences += _queue_differences(connection, desk)
+        if not differences:
+            differences += _event_differences(connection)
         for number, *difference in investigation_differences(connection):
             differences.append(Discrepancy(f"investigation {number}", *difference))
         stored = sa.select(sa.func.count()).where(claims.c.id.is_not(None))
@@ -192,6 +203,7 @@ def rebuild(change: Change, desk: DeskModel) -> None:
     rebuild_investigations(connection)
     analyse(connection)
     update_all_links(change, desk.model.linking)
+    before_commit(connection, partial(announce, connection, change.at))
 
 
 def repair(store: Store, actor: str) -> None:

@@ -8,16 +8,19 @@ investigators' queue. The audit is a weekly random sample of the claims that are
 
 from collections.abc import Iterable, Sequence
 from datetime import date, datetime
+from functools import partial
 from typing import Any
 
 import sqlalchemy as sa
 
 from claimsift.desk import log
 from claimsift.desk.calendar import monday_of, stored_zone
+from claimsift.desk.ledger.announcements import announce, forget_events
 from claimsift.desk.ledger.facts import Fact, Stamp, apply
 from claimsift.desk.ledger.state import ClaimState
 from claimsift.desk.ledger.stored_states import read_states, write_states
 from claimsift.desk.storage.bulk import among, insert_rows
+from claimsift.desk.storage.store import before_commit
 from claimsift.store_schema import chances, claims, events
 
 EVENT_COLUMNS = ("claim", "action", "actor", "details", "true_on", "version", "score_number")
@@ -37,7 +40,8 @@ class Change:
     """A write transaction, with its time and the person or program that acts.
 
     `facts` has all that was recorded so far, in order. Each fact gets the same `stamp`.
-    States are cached, so everyone who asks for a claim's state shares one object.
+    States are cached, so everyone who asks for a claim's state shares one object. As the
+    transaction ends, the events that its facts call for are stored for the claims system.
     """
 
     def __init__(self, connection: sa.Connection, at: datetime, actor: str) -> None:
@@ -46,6 +50,7 @@ class Change:
         self.stamp = Stamp(at, today, log.last_event(connection) + 1)
         self.facts: list[Fact] = []
         self._states: dict[int, ClaimState] = {}
+        before_commit(connection, partial(announce, connection, at, self.stamp.batch))
 
     @property
     def today(self) -> date:
@@ -78,6 +83,7 @@ class Change:
             rows.append(event_row(fact, states[fact.claim]))
         self.insert_events(rows)
         write_states(self.connection, states.values())
+        forget_events(self.connection, [fact.claim for fact in facts if fact.action == "erased"])
         self.facts += facts
 
     def insert_events(self, rows: Iterable[Sequence[Any]]) -> None:

@@ -67,6 +67,7 @@ class PartyClaim:
     amount: float | None
     status: Status
     outcome: Outcome | None
+    hold: bool
 
 
 @dataclass(frozen=True)
@@ -159,7 +160,7 @@ def _spellings_and_claims(
     listed = []
     for mentioned in mentions:
         claim = stored[mentioned.claim_id]
-        figures = (dates[claim.id], claim.amount, claim.status, claim.outcome)
+        figures = (dates[claim.id], claim.amount, claim.status, claim.outcome, claim.hold)
         listed.append(PartyClaim(mentioned.reference, place_of[mentioned], *figures))
     return spellings, listed
 

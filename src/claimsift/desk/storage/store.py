@@ -158,7 +158,10 @@ class Store:
             raise self._unavailable("another write is taking long")
         try:
             with self._transaction("BEGIN IMMEDIATE" if self.address.file else lock) as connection:
-                yield connection
+                last_steps: list[Callable[[], None]] = []
+                yield connection.execution_options(last_steps=last_steps)
+                for step in last_steps:
+                    step()
         finally:
             self._writer.release()
 
@@ -175,6 +178,11 @@ class Store:
         """Random text that was made with the store, and that all its servers share."""
         with self.reading() as connection:
             return str(read_setting(connection, "secret"))
+
+
+def before_commit(connection: sa.Connection, step: Callable[[], None]) -> None:
+    """Have a transaction of `Store.writing` call `step` once all its other work is done."""
+    connection.get_execution_options()["last_steps"].append(step)
 
 
 def write_setting(connection: sa.Connection, name: str, value: object) -> None:

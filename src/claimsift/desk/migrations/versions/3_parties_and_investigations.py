@@ -1,9 +1,9 @@
-"""Version 3: parties, and investigations that hold several claims.
+"""Version 3: parties, investigations that hold several claims, and events for a claims system.
 
 It only adds tables. Those of each area are created by a module of `desk.migrations.version_3`.
 """
 
-from claimsift.desk.migrations.version_3 import investigations, parties
+from claimsift.desk.migrations.version_3 import investigations, outbox, parties
 
 revision = "3"
 down_revision = "2"
@@ -13,3 +13,4 @@ def upgrade() -> None:
     """Create the new tables. The derived ones stay empty until `desk.upgrade` fills them."""
     parties.create_tables()
     investigations.create_tables()
+    outbox.create_tables()

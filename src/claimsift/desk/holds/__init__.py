@@ -1,0 +1,1 @@
+"""Holds on payments: the events that tell a claims system of them, and how long claims wait."""

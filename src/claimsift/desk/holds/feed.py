@@ -1,0 +1,75 @@
+"""Read the events that tell a claims system of holds, releases and decisions.
+
+A claim is on hold while its payment should wait. An event has no score, reason or note, since those
+must not reach a claimant. The store has one writer at a time, so no event appears later with a
+lower id than one that has been read, and a reader need only remember the last id.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+import sqlalchemy as sa
+
+from claimsift.desk.ledger.announcements import EventType, latest_event
+from claimsift.desk.storage.store import Store
+from claimsift.desk.values import Outcome
+from claimsift.store_schema import claims
+from claimsift.store_schema.outbox_tables import outbox
+
+_READ_AT_ONCE = 5_000
+OUTGOING_EVENTS = sa.select(outbox, claims.c.id.label("claim_id")).join_from(
+    outbox, claims, claims.c.number == outbox.c.claim
+)
+
+
+@dataclass(frozen=True)
+class ClaimStanding:
+    """A claim's id and book, with its hold and outcome. An open case has no outcome."""
+
+    id: str
+    book: str
+    hold: bool
+    outcome: Outcome | None
+
+
+@dataclass(frozen=True)
+class OutgoingEvent:
+    """An event for a claims system. `data` shows the claim as it stood afterwards."""
+
+    id: int
+    type: EventType
+    timestamp: datetime
+    data: ClaimStanding
+
+
+def read_events(connection: sa.Connection, query: sa.Select[Any]) -> list[OutgoingEvent]:
+    """Return the events of a query that was built on `OUTGOING_EVENTS`."""
+    return [
+        OutgoingEvent(
+            row.id, row.type, row.at, ClaimStanding(row.claim_id, "default", row.hold, row.outcome)
+        )
+        for row in connection.execute(query)
+    ]
+
+
+def events_after(
+    store: Store, after: int = 0, limit: int = 100, latest_only: bool = False
+) -> list[OutgoingEvent]:
+    """Return the events of all books whose ids are above `after`, oldest first.
+
+    With `latest_only`, an event is left out if its claim has a later one.
+
+    Example: `events_after(store, after=page[-1].id)` gives the next page.
+    """
+    query = OUTGOING_EVENTS.where(outbox.c.id > after).order_by(outbox.c.id).limit(limit)
+    with store.reading() as connection:
+        return read_events(connection, query.where(latest_event) if latest_only else query)
+
+
+def event_pages(store: Store, after: int, latest_only: bool) -> Iterator[list[OutgoingEvent]]:
+    """Yield all that `events_after` gives, some thousands of events at a time."""
+    while page := events_after(store, after, _READ_AT_ONCE, latest_only):
+        yield page
+        after = page[-1].id
