@@ -111,7 +111,10 @@ def test_the_answer_is_that_of_the_score_route_and_referrals_get_cases(
     claims = records(new_claims[:150])
     answers = post_claims(desk, claims, "feed")
     scored = score_records(claimsift.load(plain_model), claims)
-    assert answers == [{"id": c["claim_id"], **a} for c, a in zip(claims, scored, strict=True)]
+    assert answers == [
+        {"id": claim["claim_id"], "hold": answer["refer"], **answer}
+        for claim, answer in zip(claims, scored, strict=True)
+    ]
     referred = sorted((a for a in answers if a["refer"]), key=lambda a: -a["fraud_probability"])
     assert [claim.id for claim in open_cases(desk)] == [answer["id"] for answer in referred] != []
     assert claim_view(desk, claims[0]["claim_id"]).versions[0].fields == claims[0]

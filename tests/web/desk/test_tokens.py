@@ -73,7 +73,9 @@ def test_a_token_for_claims_cannot_read_a_claim_by_posting_its_id(desk, program,
     assert answer_to(sender, {name.upper(): value for name, value in suspect.items()}) == whole
     assert answer_to(desk.api, {"claim_id": claim_id}) == whole
     for part in ({}, {"make": "Unheard of"}):
-        assert answer_to(sender, {"claim_id": claim_id, **part}) == {"id": claim_id, "notices": []}
+        receipt = answer_to(sender, {"claim_id": claim_id, **part})
+        assert receipt.pop("hold") is desk.api.get(f"/v1/claims/{claim_id}").json()["hold"]
+        assert receipt == {"id": claim_id, "notices": []}
     blanks = answer_to(sender, dict.fromkeys(suspect) | {"claim_id": claim_id})
     assert not set(blanks.get("reasons", ())) & set(whole["reasons"])
 

@@ -124,7 +124,8 @@ async def record_outcome(
             raise (error if caller.may_read else error.redacted) from None
         if caller.may_read:
             return _claim_record(site, id, caller)
-        return json_answer(site.model.refreshed().sha256, id=claim.id, outcome=body.outcome)
+        checksum = site.model.refreshed().sha256
+        return json_answer(checksum, id=claim.id, hold=claim.hold, outcome=body.outcome)
 
     return await run_sync(store_outcome)
 

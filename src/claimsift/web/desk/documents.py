@@ -11,7 +11,7 @@ store. A case is the investigation of one claim. A notice is a warning or a note
 
 import datetime as dt
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
@@ -49,16 +49,20 @@ _REFUSALS = {
 # These notices are about the request, and quote nothing that is stored.
 _NOTICES_OF_A_REQUEST = ("earlier-version", "erased-claims")
 
+Hold = Annotated[bool, Field(description="Whether payment should wait.")]
+
 
 # The result for one claim of POST /v1/claims.
 class PostedClaim(ScoredClaim):
     id: str = Field(description="The value of the model's id column.")
+    hold: Hold
 
 
 class CorrectionReceipt(BaseModel):
     """The answer to a claim without all of the model's columns, if the token may not read."""
 
     id: str
+    hold: Hold
     notices: list[dict[str, Any]]
 
 
@@ -105,6 +109,7 @@ class OutcomeReceipt(Document):
     """The answer to an outcome, if the token may not read."""
 
     id: str
+    hold: Hold
     outcome: Outcome
 
 
@@ -206,7 +211,7 @@ def answer_without_stored_data(
     if all(name in sent or find_name(name, list(sent)) for name in needed):
         return answer
     notices = [notice for notice in answer["notices"] if notice["code"] in _NOTICES_OF_A_REQUEST]
-    return {"id": answer["id"], "notices": notices}
+    return {"id": answer["id"], "hold": answer["hold"], "notices": notices}
 
 
 def claim_fields(claim: StoredClaim) -> dict[str, Any]:
@@ -214,6 +219,7 @@ def claim_fields(claim: StoredClaim) -> dict[str, Any]:
     names = DeskClaim.model_fields.keys() - PostedClaim.model_fields.keys()
     return {
         "id": claim.id,
+        "hold": claim.hold,
         **claim.answer,
         **{name: getattr(claim, name) for name in sorted(names)},
     }
