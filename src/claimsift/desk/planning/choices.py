@@ -26,6 +26,11 @@ def choose(state: ClaimState, reason: Reason, **details: Any) -> Fact:
     return Fact(state.number, "opened" if opens else "chosen", DESK, {"reason": reason, **details})
 
 
+def is_choice(fact: Fact, reason: Reason) -> bool:
+    """Return whether a fact adds this ground."""
+    return fact.action in ("opened", "chosen") and fact.details.get("reason") == reason
+
+
 def drop(state: ClaimState, reason: Reason) -> Fact:
     """Return the fact that removes a ground. It withdraws an untouched case that has no other."""
     is_needed = state.is_being_worked or bool(state.grounds - {reason})

@@ -23,11 +23,18 @@ from claimsift.desk.calendar import monday_of
 from claimsift.desk.ledger.change import Change
 from claimsift.desk.ledger.facts import Fact
 from claimsift.desk.planning.audit import audits_drawn, draw_newcomers, redraw_week
+from claimsift.desk.planning.choices import is_choice
 from claimsift.desk.planning.link_cases import (
     StateReader,
     link_facts,
     neighbours,
     neighbours_of_all_frauds,
+)
+from claimsift.desk.planning.random_share import (
+    draw_without_capacity,
+    for_audits,
+    for_referrals,
+    policy_in_use,
 )
 from claimsift.desk.planning.referrals import capacity_facts, cutoff_facts
 from claimsift.desk.storage.store import write_setting
@@ -48,6 +55,22 @@ def planned_on(connection: sa.Connection) -> date | None:
     return None if written is None else date.fromisoformat(written)
 
 
+def _facts_under_capacity(
+    connection: sa.Connection,
+    today: date,
+    states: StateReader,
+    capacity: WeeklyCapacity,
+    audits: int,
+    anew: bool = False,
+) -> list[Fact]:
+    """Return the week's referrals. A model that has learned nothing yet leaves them to rules."""
+    policy = policy_in_use(connection)
+    facts = capacity_facts(connection, today, states, for_referrals(capacity, policy), audits, anew)
+    if not policy.is_all_random:
+        return facts
+    return [fact for fact in facts if not is_choice(fact, "score")]
+
+
 def referral_facts(
     connection: sa.Connection, today: date, states: StateReader, to_review: Sequence[int]
 ) -> list[Fact]:
@@ -60,7 +83,7 @@ def referral_facts(
     if (capacity := stored_capacity(connection)) is None:
         return cutoff_facts(connection, today, states, to_review)
     audits = audits_drawn(connection, monday_of(today))
-    return capacity_facts(connection, today, states, capacity, audits)
+    return _facts_under_capacity(connection, today, states, capacity, audits)
 
 
 def update_links(
@@ -95,8 +118,11 @@ def update_week(change: Change, generator: np.random.Generator, scored: Sequence
     """
     to_review = [*scored, *{fact.claim for fact in change.facts}.difference(scored)]
     change.record(referral_facts(change.connection, change.today, change.states, to_review))
-    if (capacity := stored_capacity(change.connection)) and capacity.audit:
-        draw_newcomers(change, capacity, generator)
+    policy = policy_in_use(change.connection)
+    if (capacity := stored_capacity(change.connection)) is None:
+        draw_without_capacity(change, policy, to_review, generator)
+    elif (planned := for_audits(capacity, policy)).audit:
+        draw_newcomers(change, planned, generator)
     if planned_on(change.connection) != change.today:
         write_setting(change.connection, "planned_on", change.today.isoformat())
 
@@ -112,6 +138,9 @@ def decide_week_anew(change: Change, generator: np.random.Generator) -> None:
     else:
         # The audit is about to be redrawn, so only audits that cannot be withdrawn keep a place.
         audits = audits_drawn(connection, change.monday, fixed_only=True)
-        change.record(capacity_facts(connection, today, change.states, capacity, audits, anew=True))
+        change.record(
+            _facts_under_capacity(connection, today, change.states, capacity, audits, anew=True)
+        )
+        capacity = for_audits(capacity, policy_in_use(connection))
     redraw_week(change, capacity, generator)
     update_week(change, generator)

@@ -11,6 +11,7 @@ from fastapi import APIRouter, Request, Response
 
 from claimsift.desk.cases import take_best
 from claimsift.desk.parties.views import search_parties
+from claimsift.desk.planning.random_share import policy_in_use
 from claimsift.desk.queue import MAX_COUNTED, QueueFilter, case_page, list_sizes
 from claimsift.desk.search import search
 from claimsift.web.desk.callers import Anyone, CaseWorker
@@ -50,11 +51,14 @@ def queue(
     if show not in (*tabs, "closed"):
         show = "mine" if sizes["mine"] and person.works_cases else "waiting"
     case_filter, tab_owner = tabs.get(show, ("closed", None))
+    with site.store.reading() as connection:
+        policy = policy_in_use(connection)
     return site.page(
         request,
         "queue.html",
         sizes=sizes,
         ready=ready,
+        policy=policy,
         most_counted=MAX_COUNTED,
         show=show,
         owner=owner,

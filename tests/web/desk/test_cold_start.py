@@ -1,0 +1,16 @@
+import pandas as pd
+
+import claimsift
+from tests.desk.sample import install_model
+
+
+def test_the_queue_says_that_a_cold_start_has_no_forecast(desk, new_claims, tmp_path):
+    manager = desk.visitor("manager")
+    assert "no forecast yet" not in manager.get("/").text
+    claims = pd.DataFrame(new_claims)[["claim_id", "claim_date", "amount", "fault"]]
+    claimsift.train(claims, cold_start=True, id="claim_id").save(tmp_path / "model.claimsift")
+    install_model(desk.store, tmp_path / "model.claimsift")
+    assert desk.api.post("/v1/claims", json={"claims": new_claims[:20]}).status_code == 200
+    assert "There is no forecast yet" in manager.get("/").text
+    assert manager.get("/desk/team").status_code == 200
+    assert desk.api.get("/v1/model").json()["expected"] is None
