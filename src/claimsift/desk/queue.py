@@ -46,6 +46,7 @@ _REASON_SENTENCES = {
     "audit": "It was drawn at random, to measure the fraud that the model misses.",
     "linked": "It was opened for its link to a fraud, and that link no longer holds.",
     "by-hand": "It was opened by hand.",
+    "handler": "A handler referred it.",
 }
 
 

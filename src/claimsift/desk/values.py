@@ -17,8 +17,8 @@ Outcome = Literal["fraud", "honest", "undecided"]
 CaseStatus = Literal["open", "closed", "withdrawn"]
 Status = Literal["open", "closed", "not-referred"]
 # Why a case is open: the claim's score, one of the insurer's rules, the random audit, a value
-# shared with a confirmed fraud, or a person's choice.
-Reason = Literal["score", "rule", "audit", "linked", "by-hand"]
+# shared with a confirmed fraud, an investigator's choice, or a claims handler's referral.
+Reason = Literal["score", "rule", "audit", "linked", "by-hand", "handler"]
 # Who gave an outcome: a decision on that one claim, a loaded file or a posted claim, or a file that
 # was loaded as old claims.
 OutcomeSource = Literal["decision", "file", "history"]
@@ -205,6 +205,7 @@ class Workload:
     week: date
     referred_this_week: int
     linked_this_week: int
+    from_handlers_this_week: int
     audited_this_week: int
     closed: int
     frauds: int

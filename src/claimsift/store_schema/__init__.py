@@ -5,13 +5,18 @@ record of what happened, such as a claim's version, a score or an event. The tab
 grow, and the other tables are derived from them. Each claim has a number, which is the store's own,
 and an id, which is the insurer's.
 
-Importing this package declares every table in `metadata`. The tables of parties, investigations
-and outgoing events are imported from their own modules, and all others from here.
+Importing this package declares every table in `metadata`. The tables of parties, investigations,
+outgoing events and referrals are imported from their own modules, and all others from here.
 
 A change to a table needs a migration in `desk/migrations`, and a new saved store among the tests.
 """
 
-from claimsift.store_schema import investigation_tables, outbox_tables, party_tables
+from claimsift.store_schema import (
+    investigation_tables,
+    outbox_tables,
+    party_tables,
+    referral_tables,
+)
 from claimsift.store_schema.access_tables import failed_sign_ins, people, sessions, tokens
 from claimsift.store_schema.base import metadata
 from claimsift.store_schema.derived_tables import (
@@ -65,6 +70,7 @@ __all__ = [
     "party_tables",
     "pending_loads",
     "people",
+    "referral_tables",
     "scores",
     "sessions",
     "settings",

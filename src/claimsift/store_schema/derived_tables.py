@@ -12,7 +12,8 @@ from claimsift.store_schema.fact_tables import scores, versions
 # Each claim's `ClaimState`. An erased claim keeps only its number. `key` is the id in lower case.
 # `first_day` and `day` are when it was first and last up for referral, and `place` is minus its
 # priority. It is checked if it is referred (`refer`), `drawn` for the audit with the probability
-# `chance`, or `linked_to` the fraud with that number. `checker` is who chose any other check.
+# `chance`, or `linked_to` the fraud with that number. `checker` is who chose any other check,
+# and `handler` is the first claims handler who referred it while it was not known as a fraud.
 # `reported` is the last outcome that a file gave, and the claim is `disputed` while a file
 # disagrees with its outcome. `heard_batch` is the transaction that brought the outcome, or else the
 # claim.
@@ -45,6 +46,7 @@ claims = sa.Table(
     sa.Column("known_on", sa.Date),
     sa.Column("investigated", sa.Boolean),
     sa.Column("checker", sa.Text),
+    sa.Column("handler", sa.Text),
     sa.Column("saved", sa.Double),
     sa.Column("reported", sa.Text),
     required("disputed", sa.Boolean),

@@ -17,6 +17,7 @@ import pyarrow.compute as pc
 import sqlalchemy as sa
 
 from claimsift.desk.claim_ids import claim_numbers, erased_marks, number_of
+from claimsift.desk.handlers.views import referrals_of_claim
 from claimsift.desk.linking.model_histories import models_with_histories
 from claimsift.desk.parties.references import PartyReference
 from claimsift.desk.search_terms import value_keys
@@ -219,7 +220,9 @@ def find_claims(
     reasons = {**of_parties, **dict.fromkeys(in_histories, "named by its id")}
     for claim_id, was_erased in zip(claimant.ids, erased_marks(connection, ids), strict=True):
         if not was_erased and tidy_spelling(claim_id) not in in_histories:
-            number_of(connection, claim_id)  # Raises NotFound for an unknown id.
+            # A handler may have referred a claim that has not arrived.
+            if not referrals_of_claim(connection, claim_id):
+                number_of(connection, claim_id)  # Raises NotFound for an unknown id.
             reasons[tidy_spelling(claim_id)] = "named by its id"
     ever_matched: set[str] = set()
     for column, value in claimant.values:

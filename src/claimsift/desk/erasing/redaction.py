@@ -38,6 +38,7 @@ from claimsift.desk.loading.corrections import cell_digests
 from claimsift.desk.log import ERASED, as_json
 from claimsift.desk.search_terms import hash_keys, identifying_names, reindex, word_keys
 from claimsift.desk.storage.bulk import (
+    change_among,
     in_range,
     insert_rows,
     number_ranges,
@@ -52,6 +53,8 @@ from claimsift.reading.databases.store_claims import StoreLayout, read_setting
 from claimsift.scoring.linked_claims import SEPARATOR
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
 from claimsift.store_schema import claims, events, scores, struck_cells, terms, versions
+from claimsift.store_schema.books import book_of
+from claimsift.store_schema.referral_tables import waiting_referrals
 from claimsift.wording import abbreviate_list, format_count
 
 # A word of a name that more claims have is a common word, or is the name of other people too.
@@ -374,6 +377,25 @@ def _strike_from_events(redactor: Redactor) -> None:
     redactor.mentions += len(changes)
 
 
+def _strike_from_waiting_referrals(redactor: Redactor) -> None:
+    """Delete the referrals that wait for an erased id, and strike the targets from the others."""
+    connection, event = redactor.connection, waiting_referrals.c.event
+    deleted, changes = [], {}
+    for row in connection.execute(waiting_referrals.select()).all():
+        if row.claim_id in redactor.ids and row.book == book_of(connection).number:
+            deleted.append(row.event)
+            continue
+        details = json.loads(row.details)
+        note = strike(details["note"], redactor.patterns_for(number=None))
+        redactor.record_leftovers(None, [note])
+        if note != details["note"]:
+            changes[row.event] = {"details": as_json(details | {"note": note})}
+    if not redactor.is_dry_run:
+        change_among(connection, waiting_referrals.delete(), event, deleted)
+        update_each(connection, event, changes)
+    redactor.mentions += len(deleted) + len(changes)
+
+
 def _struck_answer(redactor: Redactor, number: int, answer: dict[str, Any]) -> dict[str, Any]:
     """Return a score's JSON without erased ids, and without mentions in reasons and notices."""
     patterns, struck = redactor.patterns_for(number, in_fields=True), dict(answer)
@@ -423,9 +445,10 @@ def _list_leftovers(redactor: Redactor) -> None:
 
 
 def strike_everywhere(redactor: Redactor) -> None:
-    """Strike the targets from fields, the log and scores, and list what remains."""
+    """Strike the targets from fields, the log, referrals and scores, and list what remains."""
     _strike_from_fields(redactor)
     _strike_from_events(redactor)
+    _strike_from_waiting_referrals(redactor)
     _strike_from_scores(redactor)
     _list_leftovers(redactor)
     if not redactor.is_dry_run:

@@ -13,7 +13,7 @@ set.
 
 import json
 from collections.abc import Callable, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from datetime import date, datetime
 from typing import Any
 
@@ -219,9 +219,23 @@ def _opened(state: ClaimState, fact: Fact, stamp: Stamp) -> None:
     if reason == "by-hand":
         case.owner, case.touched = fact.actor, True
         state.checker = state.checker or "person"
-    elif reason == "linked":
+    elif reason in ("linked", "handler"):
         case.week = monday_of(stamp.day)
     _chosen(state, fact, stamp)
+
+
+def _referred(state: ClaimState, fact: Fact, stamp: Stamp) -> None:
+    """Record a claims handler's referral, which opens a case unless one is open.
+
+    The case then stays until a person decides it. The claim's chance in the audit is left as it is.
+    """
+    if not state.is_open:
+        # A claim that was checked before keeps the chooser of that first check.
+        state.checker = state.checker or (state.case_reason if state.has_case else "person")
+        _opened(state, replace(fact, details={"reason": "handler"}), stamp)
+    if state.outcome != "fraud":
+        state.handler = state.handler or fact.actor
+    _edit_case(state, fact)
 
 
 def _dropped(state: ClaimState, fact: Fact, stamp: Stamp) -> None:
@@ -297,6 +311,7 @@ _HANDLERS: dict[str, Callable[[ClaimState, Fact, Stamp], None]] = {
     "reopened": _reopened,
     "opened": _opened,
     "chosen": _chosen,
+    "referred": _referred,
     "dropped": _dropped,
     "withdrawn": _withdrawn,
     "taken": _taken,

@@ -14,7 +14,7 @@ from datetime import date, datetime
 
 from claimsift.desk.values import CaseStatus, Outcome, OutcomeSource, Reason
 
-# The tiers of the queue: what a rule refers or a fraud brings up, the rest, and what a rule clears.
+# The tiers of the queue: what a rule, a link or a handler brings, the rest, and what a rule clears.
 FIRST, USUAL, CLEARED = range(3)
 # Audits come last in the first tier, oldest first. By their scores they would never be reached, or
 # only the highest would, which is no random sample.
@@ -46,7 +46,7 @@ class CaseState:
 
     `week` is the Monday of the week in whose capacity it takes a place as a referral or a link.
     A case is `touched` once a person has acted on it, and the desk then never withdraws it.
-    If a link has opened a closed case again, `earlier` holds the closed case as JSON.
+    If a link or a handler has opened a closed case again, `earlier` holds the closed case as JSON.
     """
 
     status: CaseStatus
@@ -73,7 +73,8 @@ class ClaimState:
     A claim can be chosen for a check on three grounds, each independent of the others: it is
     referred for its score or by a rule (`refer`), `drawn` for the audit with the probability
     `chance`, or `linked_to` the fraud with that number. `checker` is who chose a check that the
-    desk did not: "person", or "audit", "model" or "rule" if a file says so.
+    desk did not: "person", or "audit", "model" or "rule" if a file says so. `handler` is the first
+    claims handler who referred the claim while it was not known as a fraud.
 
     The `outcome_date` of an undated fraud is the day of its load. `reported` is the last outcome
     that a file gave, whether or not it counts. `heard_batch` is the transaction that brought the
@@ -102,6 +103,7 @@ class ClaimState:
     date_is_stated: bool = False
     investigated: bool | None = None
     checker: str | None = None
+    handler: str | None = None
     saved: float | None = None
     reported: Outcome | None = None
     disputed: bool = False
@@ -161,11 +163,13 @@ class ClaimState:
         assert self.case is not None
         if self.linked_to is not None:
             return "linked"
-        if self.case.opened_for == "by-hand" or self.day is None:
+        if self.case.opened_for in ("by-hand", "handler") or self.day is None:
             return self.case.opened_for
         if self.refer:
             return "rule" if self.tier == FIRST else "score"
-        return "audit" if self.drawn else self.case.opened_for
+        if self.drawn:
+            return "audit"
+        return self.case.opened_for if self.handler is None else "handler"
 
     @property
     def case_rank(self) -> tuple[int | None, float | None]:
@@ -174,6 +178,9 @@ class ClaimState:
             return FIRST, self.place
         if self.case_reason == "audit":
             return FIRST, _AUDITS_PLACE
+        # A handler knows what the score does not, so a low score must not leave the case unreached.
+        if self.handler is not None or self.case_reason == "handler":
+            return FIRST, self.place
         return self.tier, self.place
 
     # The rest of the properties are columns of the store as a source of claims.

@@ -19,6 +19,7 @@ from typing import Any
 import numpy as np
 import sqlalchemy as sa
 
+from claimsift.desk.handlers.recording import take_up_waiting
 from claimsift.desk.ledger.change import Change
 from claimsift.desk.ledger.facts import Fact
 from claimsift.desk.ledger.state import ClaimState, Score
@@ -292,5 +293,7 @@ def publish(
     update_links(change, model.linking, fraud_changes | decided | set(late), near_frauds, corrected)
     update_week(change, store.random, [first_number + position for position in new.live])
     opened = sum(fact.action == "opened" for fact in change.facts)
+    if new.ids:
+        opened += take_up_waiting(change, model.linking, store.random)
     outcomes = len(new.reports) + len(prepared.reports) - len(overruled)
     return Published(outcomes, overruled, opened, closed)

@@ -26,7 +26,12 @@ from claimsift.store_schema import IS_DRAWN, cases, claims, claims_with_cases, i
 from claimsift.store_schema.books import in_book
 
 # The desk cannot withdraw such an audit: someone has worked on it, or its outcome is known.
-_IS_FIXED = claims.c.outcome.is_not(None) | (cases.c.status != "open") | cases.c.touched
+# A handler's referral alone does not fix it, or suspect claims would stay in the sample more often.
+_IS_FIXED = (
+    claims.c.outcome.is_not(None)
+    | (cases.c.status != "open")
+    | (cases.c.touched & (claims.c.handler.is_(None) | cases.c.owner.is_not(None)))
+)
 
 
 def in_week(connection: sa.Connection, monday: date) -> sa.ColumnElement[bool]:
@@ -48,7 +53,7 @@ def audits_drawn(connection: sa.Connection, monday: date, fixed_only: bool = Fal
 
 
 def places_taken(connection: sa.Connection, monday: date) -> int:
-    """Count the week's referrals and the cases that links opened in it."""
+    """Count the week's referrals and the cases that links and handlers opened in it."""
     placed = sa.select(sa.func.count()).where(cases.c.week == monday)
     return connection.execute(placed.where(in_book(connection, cases.c.claim))).scalar_one()
 

@@ -2,7 +2,8 @@
 
 Without a capacity, the model's cutoff decides. Under a capacity, a claim is referred if it is among
 the best of the last seven days. Once the week is full, it takes the place of the weakest referral
-that nobody has touched, if it is better. Cases that a link opened take their places first.
+that nobody has touched, if it is better. Cases that a link or a claims handler opened take their
+places first.
 
 To refer a claim is to open a case for it in the investigators' queue. The capacity is the week's
 number of places for cases, some of which go to the audit, a random sample. A link is a value, such

@@ -1,9 +1,10 @@
-"""Version 3: parties, investigations that hold several claims, and events for a claims system.
+"""Version 3: parties, investigations, events for a claims system, and handlers' referrals.
 
-It only adds tables. Those of each area are created by a module of `desk.migrations.version_3`.
+It only adds tables, an index and a column. Those of each area are created by a module of
+`desk.migrations.version_3`.
 """
 
-from claimsift.desk.migrations.version_3 import investigations, outbox, parties
+from claimsift.desk.migrations.version_3 import investigations, outbox, parties, referrals
 
 revision = "3"
 down_revision = "2"
@@ -14,3 +15,4 @@ def upgrade() -> None:
     parties.create_tables()
     investigations.create_tables()
     outbox.create_tables()
+    referrals.create_tables()
