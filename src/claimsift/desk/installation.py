@@ -47,13 +47,15 @@ _CLAIMS_AT_ONCE = 50_000
 class Installation:
     """A model to install under a `name`, and rules. Whichever is None stays as the store has it.
 
-    With `removes_rules`, the desk is left without rules.
+    With `removes_rules`, the desk is left without rules. In place of `files`, `kept` may give the
+    checksum of a model that the store has already.
     """
 
     files: ModelFiles | None = None
     name: str = ""
     rules: RuleSet | None = None
     removes_rules: bool = False
+    kept: str | None = None
 
 
 def usable_model(model_files: ModelFiles, name: str, rules: RuleSet | None) -> FraudArtifact:
@@ -123,6 +125,8 @@ def _planned(connection: sa.Connection, wanted: Installation) -> DeskModel:
     rules = None if wanted.removes_rules else wanted.rules or stored_rules(connection)
     if wanted.files is not None:
         sha256, name = wanted.files.checksum, wanted.name
+    elif wanted.kept is not None:
+        sha256, name = wanted.kept, wanted.name
     elif before is not None:
         sha256, name = before["sha256"], before["name"]
     else:
@@ -153,7 +157,7 @@ def planned_model(store: Store, wanted: Installation) -> DeskModel:
         return _planned(connection, wanted)
 
 
-def _install(store: Store, change: Change, wanted: Installation) -> bool:
+def install_within(store: Store, change: Change, wanted: Installation) -> bool:
     """Install a model and rules in this transaction, and return whether anything changed."""
     connection = change.connection
     before, desk = read_setting(connection, "model") or {}, _planned(connection, wanted)
@@ -186,7 +190,7 @@ def install(store: Store, wanted: Installation, actor: str) -> bool:
     No claim is scored again.
     """
     with store.writing() as connection:
-        return _install(store, Change(connection, store.now(), actor), wanted)
+        return install_within(store, Change(connection, store.now(), actor), wanted)
 
 
 def only_what_is_new(store: Store, wanted: Installation) -> tuple[Installation, list[str]]:

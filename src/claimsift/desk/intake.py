@@ -43,6 +43,7 @@ from claimsift.reading.columns.records import ClaimRecord
 from claimsift.reading.sources.kinds import Source, source_name
 from claimsift.reading.sources.reader import DEFAULT_READ_OPTIONS
 from claimsift.scoring.pipeline.answers import notices_as_json
+from claimsift.store_schema.books import book_of
 from claimsift.wording import Text, abbreviate_list, format_count, row_name, setting
 
 # The most versions of one claim that a request may hold.
@@ -91,8 +92,9 @@ def _store(
         staging.end_reservation(connection, reserved)
         first = reserved.first_number, reserved.first_record
     published = publish(store, change, prepared, *first, since)
-    if prepared.delivery.file is not None:
-        change.log("loaded", file=prepared.delivery.file, **_counts(prepared, published))
+    if (delivery := prepared.delivery).file is not None:
+        counts, book = _counts(prepared, published), book_of(connection).label
+        change.log("loaded", file=delivery.file, sha256=delivery.checksum, book=book, **counts)
     return prepared, published
 
 
@@ -294,13 +296,14 @@ def load_claims(
     restore: bool = False,
     may_close: int | None = None,
     installing: Installation | None = None,
+    checksum: str | None = None,
 ) -> Loaded:
     """Score and store a file's claims, with any outcomes.
 
     With `history`, they are old claims, which are not referred. Values that repeat an earlier
     version are ignored, unless `restore` is set. The load is refused if its outcomes would close
     more open cases than `may_close`. With `installing`, that model and those rules are put to work
-    first, if they can read the file.
+    first, if they can read the file. The file's `checksum` is logged with its claims.
     """
     desk = planned_model(store, installing) if installing else current_model(store)
     with stage("Reading claims"):
@@ -314,7 +317,7 @@ def load_claims(
         is_same = (current.sha256, current.rules_sha256) == (desk.sha256, desk.rules_sha256)
         return first_reading if is_same else _from_file(current, table, options, history)
 
-    delivery = Delivery(actor, source_name(source) or table.source, restore, may_close)
+    delivery = Delivery(actor, source_name(source) or table.source, restore, may_close, checksum)
     with stage("Scoring and storing claims"):
         [(prepared, published)] = _take_in(store, read, delivery)
     counts = _counts(prepared, published)

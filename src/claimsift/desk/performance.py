@@ -36,7 +36,7 @@ from claimsift.monitoring.monitor import monitor_claims
 from claimsift.monitoring.settings import MonitorOptions
 from claimsift.reading.databases.addresses import DatabaseTable
 from claimsift.reading.databases.connections import connect, guarded
-from claimsift.reading.databases.store_claims import StoredClaims, read_setting
+from claimsift.reading.databases.store_claims import StoredClaims, StoreLayout, read_setting
 from claimsift.reading.databases.store_version import VERSION, store_version
 from claimsift.reading.sources.kinds import Joined, Source, resolve_source, source_name
 from claimsift.scoring.history import with_own_history
@@ -104,6 +104,27 @@ def _periods(connection: sa.Connection, desk: DeskModel) -> list[_Period]:
     return [_Period(desk.sha256, desk.name, first, last=None), *earlier.values()]
 
 
+def model_with_stored_claims(
+    connection: sa.Connection, sha256: str, where: sa.ColumnElement[bool]
+) -> FraudArtifact:
+    """Return a kept model, with the stored claims that meet `where` added to any history it has."""
+    model = kept_model(connection, sha256)
+    if model.linking is None:
+        return model
+    others = [history for _, history in stored_histories(connection, model, where)]
+    since_training = concatenate_histories([History.empty(len(model.linking.links)), *others])
+    return with_own_history(model, extended_history(model.linking, since_training))
+
+
+def final_outcomes_layout(model: FraudArtifact) -> StoreLayout:
+    """Return the layout in which stored claims judge a model.
+
+    The desk records an outcome only when it is final, so none has to wait for the model's delay.
+    """
+    layout = layout_of(model)
+    return replace(layout, delay=0) if layout.delay else layout
+
+
 def _model_for(
     connection: sa.Connection, desk: DeskModel, period: _Period, numbers: list[int]
 ) -> FraudArtifact:
@@ -121,14 +142,9 @@ def _model_for(
         around = history_around(connection, linking, own, numbers)
         parties = known_parties_of(connection, linking, indexed, own)
         return with_own_history(desk.model, concatenate_histories([around, parties]))
-    model = kept_model(connection, period.sha256)
-    if model.linking is None:
-        return model
     is_near = claims.c.number.between(min(numbers) - MAX_MONITORED, period.last or max(numbers))
     is_other = ~(period.condition & (claims.c.number >= min(numbers)))
-    others = [history for _, history in stored_histories(connection, model, is_near & is_other)]
-    since_training = concatenate_histories([History.empty(len(model.linking.links)), *others])
-    return with_own_history(model, extended_history(model.linking, since_training))
+    return model_with_stored_claims(connection, period.sha256, is_near & is_other)
 
 
 def _monitor_period(
@@ -140,9 +156,7 @@ def _monitor_period(
         return None
     model = _model_for(connection, desk, period, numbers)
     chosen = replace(period, first=numbers[-1]).condition
-    layout = layout_of(model)
-    # The desk records an outcome only when it is final, so none has to wait for the model's delay.
-    layout = replace(layout, delay=0) if layout.delay else layout
+    layout = final_outcomes_layout(model)
     return monitor_claims(model, StoredClaims(connection, layout, chosen).table(), request)
 
 
@@ -186,15 +200,20 @@ def _cached_performance(
     )
 
 
+def last_change(connection: sa.Connection) -> int:
+    """Return the number of the latest event that could change a model's figures, or 0."""
+    changes = events.c.action.in_([*_CHANGING_CLAIMS, *_CHANGING_PLANS])
+    latest = sa.select(events.c.number).where(changes).order_by(events.c.number.desc()).limit(1)
+    return connection.scalar(latest) or 0
+
+
 def performances(store: Store, limit: int | None = None) -> Page[ModelPerformance]:
     """Return the results of the current model, and then of earlier ones, `limit` in all at most.
 
     Each is cached until an event could change it.
     """
-    changes = events.c.action.in_([*_CHANGING_CLAIMS, *_CHANGING_PLANS])
-    latest = sa.select(events.c.number).where(changes).order_by(events.c.number.desc()).limit(1)
     with store.reading() as connection:
-        desk, last_event = model_in_use(store, connection), connection.scalar(latest) or 0
+        desk, last_event = model_in_use(store, connection), last_change(connection)
         periods = store.remembered(
             "periods", (desk.sha256, desk.since), lambda: _periods(connection, desk)
         )

@@ -34,13 +34,14 @@ class Delivery:
     """Who sends claims, and how. `file` is None for a request to the API.
 
     With `restore`, a claim goes back to an earlier version that it repeats. A load is refused if it
-    would close more cases than `may_close`.
+    would close more cases than `may_close`. A file's `checksum` is logged if it is given.
     """
 
     actor: str
     file: str | None = None
     restore: bool = False
     may_close: int | None = None
+    checksum: str | None = None
 
 
 def reports_in(
