@@ -77,12 +77,21 @@ def _description(preview: "Preview") -> str:
     return "\n".join(lines)
 
 
-def _confirm(description: str) -> None:
+def confirm(description: str) -> None:
     """Ask whether to go on with the described erasure. Refuse if nobody can be asked."""
     if not (sys.stdin and sys.stdin.isatty()):
         raise InputError(description, "add --yes to do that.")
     say(description)
     typer.confirm("Go on?", abort=True)
+
+
+def not_compacted() -> InputError:
+    """Return the error for an erasure after which the database could not be compacted."""
+    return InputError(
+        "The database could not be written anew, so erased bytes may remain in its free space.",
+        "it may be too busy or too full, and in PostgreSQL the role must own the tables. Mend "
+        "that, and run VACUUM on it (in PostgreSQL, VACUUM FULL), or erase an id again.",
+    )
 
 
 def _print_erased(erased: "Erased") -> None:
@@ -143,15 +152,11 @@ def erase(
                 "check it with the desk's search.",
             )
         if (preview.reasons or preview.other_claims or preview.mentions) and not yes:
-            _confirm(_description(preview))
+            confirm(_description(preview))
         erased = erasure.erase(opened, claimant, command_line_actor())
     if as_json:
         print_json(asdict(erased))
     else:
         _print_erased(erased)
     if not erased.compacted:
-        raise InputError(
-            "The database could not be written anew, so erased bytes may remain in its free space.",
-            "it may be too busy or too full, and in PostgreSQL the role must own the tables. Mend "
-            "that, and run VACUUM on it (in PostgreSQL, VACUUM FULL), or erase an id again.",
-        )
+        raise not_compacted()

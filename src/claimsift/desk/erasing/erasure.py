@@ -12,7 +12,7 @@ A claim's id is the insurer's name for it, and its number is the store's key.
 """
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -36,6 +36,7 @@ from claimsift.desk.erasing.party_traces import (
 from claimsift.desk.erasing.personal_values import PersonalValue, personal_values
 from claimsift.desk.erasing.redaction import Redactor, RetainedData, add_targets, strike_everywhere
 from claimsift.desk.errors import StoreUnavailable
+from claimsift.desk.investigations.legal_holds import preserving_held_texts, refuse_if_held
 from claimsift.desk.investigations.state import rebuild_investigations
 from claimsift.desk.ledger.change import Change
 from claimsift.desk.ledger.facts import Fact
@@ -69,7 +70,7 @@ from claimsift.store_schema import (
 )
 from claimsift.wording import format_count
 
-__all__ = ["Claimant", "Erased", "Preview", "compact", "erase", "preview"]
+__all__ = ["Claimant", "Erased", "Preview", "compact", "erase", "erase_expired", "preview"]
 
 _CLAIM_TABLES = (versions, scores, chances, opening_states, struck_cells, terms)
 _ALWAYS_LEFT = (
@@ -128,12 +129,19 @@ def _ids_to_strike(claimant: Claimant, matched: MatchedClaims) -> set[str]:
     return {*matched.ids, *map(tidy_spelling, claimant.ids)}
 
 
+def _refuse_if_held(connection: sa.Connection, matched: MatchedClaims, traces: PartyTraces) -> None:
+    """Refuse to erase a claim that a legal hold covers, or to take a party out of one."""
+    refuse_if_held(connection, matched.numbers, "erasing")
+    refuse_if_held(connection, traces.numbers, "striking the party from")
+
+
 def preview(store: Store, claimant: Claimant) -> Preview:
     """Find what `erase` would remove, without changing the store."""
     with store.reading() as connection:
         model = model_in_use(store, connection).model
         traces = find_traces(connection, model, claimant.parties)
         matched = find_claims(connection, model, claimant, traces.own_claims)
+        _refuse_if_held(connection, matched, traces)
         if matched.ids or traces.other_claims:
             involved = involved_investigations(connection, matched.numbers)
             others = {
@@ -266,40 +274,80 @@ def compact(store: Store) -> bool:
         return False
 
 
+def _remove(
+    store: Store,
+    change: Change,
+    claimant: Claimant,
+    matched: MatchedClaims,
+    traces: PartyTraces,
+    is_expiry: bool = False,
+) -> tuple[Redactor, list[PersonalValue], int]:
+    """Delete the matched claims, and strike the claimant from the rest unless they merely expired.
+
+    Returns the redactor, the values that were sought, and the number of files that were deleted.
+    """
+    connection = change.connection
+    desk, numbers, struck = model_in_use(store, connection), matched.numbers, traces.numbers
+    _refuse_if_held(connection, matched, traces)
+    redactor = Redactor(connection, desk.model, _ids_to_strike(claimant, matched))
+    affected = neighbours(connection, desk.model.linking, [*numbers, *struck])
+    remember_erased(connection, matched.ids)
+    bar_from_histories(connection, traces.other_claims)
+    values: list[PersonalValue] = []
+    with (
+        erasing(connection),
+        preserving_held_texts(connection),
+        following_mentions(connection, desk.model, numbers, struck),
+    ):
+        strike_mentions(redactor, traces)
+        moved = index_again(connection, desk.model, traces)
+        if not is_expiry:
+            values = personal_values(connection, desk.model, claimant, numbers, traces.values)
+            spare_namesakes(connection, values, numbers)
+        unlinked = _erase_from_histories(connection, desk, claimant, matched, traces)
+        for table in _CLAIM_TABLES:
+            change_among(connection, table.delete(), table.c.claim, numbers)
+        moved |= replace_mentions(connection, desk.model, unlinked)
+        if not is_expiry:
+            add_targets(redactor, values)
+        deleted_files = erase_from_investigations(change, redactor, set(numbers))
+        blanked = events.update().values(details=None, true_on=None)
+        change_among(connection, blanked, events.c.claim, numbers)
+        strike_everywhere(redactor)
+        refuse_if_held(connection, redactor.changed_claims, "striking the claimant from")
+    moved |= apply_all_decisions(connection, desk.model)
+    rebuild_investigations(connection)
+    change.record([Fact(number, "erased", change.actor) for number in numbers])
+    if matched.ids or redactor.mentions:
+        action = "retention-applied" if is_expiry else "erased"
+        change.log(action, claims=len(matched.ids), mentions=redactor.mentions)
+        corrected = moved.union(struck).difference(numbers)
+        update_links(change, desk.model.linking, affected.difference(numbers), (), corrected)
+        update_week(change, store.random)
+    return redactor, values, deleted_files
+
+
+def erase_expired(store: Store, change: Change, numbers: Mapping[str, int]) -> None:
+    """Remove claims that are too old to keep, given their numbers by id. The caller compacts.
+
+    Their claimants may have newer claims, so no name is sought elsewhere. That also makes it quick.
+    """
+    discard_pending(change.connection)
+    matched = MatchedClaims(dict.fromkeys(numbers, "expired"), sorted(numbers.values()), [])
+    _remove(store, change, Claimant(), matched, PartyTraces(), is_expiry=True)
+
+
 def erase(store: Store, claimant: Claimant, actor: str) -> Erased:
-    """Remove the claimant's claims. The log keeps who did what and when, and no more."""
+    """Remove the claimant's claims. The log keeps who did what and when, and no more.
+
+    If that would change anything under a legal hold, it raises `UnderLegalHold` and erases nothing.
+    """
     with store.writing() as connection:
         change, desk = Change(connection, store.now(), actor), model_in_use(store, connection)
         discard_pending(connection)
         traces = find_traces(connection, desk.model, claimant.parties)
         matched = find_claims(connection, desk.model, claimant, traces.own_claims)
-        numbers, struck = matched.numbers, traces.numbers
-        redactor = Redactor(connection, desk.model, _ids_to_strike(claimant, matched))
-        affected = neighbours(connection, desk.model.linking, [*numbers, *struck])
-        remember_erased(connection, matched.ids)
-        bar_from_histories(connection, traces.other_claims)
-        with erasing(connection), following_mentions(connection, desk.model, numbers, struck):
-            strike_mentions(redactor, traces)
-            moved = index_again(connection, desk.model, traces)
-            values = personal_values(connection, desk.model, claimant, numbers, traces.values)
-            spare_namesakes(connection, values, numbers)
-            unlinked = _erase_from_histories(connection, desk, claimant, matched, traces)
-            for table in _CLAIM_TABLES:
-                change_among(connection, table.delete(), table.c.claim, numbers)
-            moved |= replace_mentions(connection, desk.model, unlinked)
-            add_targets(redactor, values)
-            deleted_files = erase_from_investigations(change, redactor, numbers)
-            blanked = events.update().values(details=None, true_on=None)
-            change_among(connection, blanked, events.c.claim, numbers)
-            strike_everywhere(redactor)
-        moved |= apply_all_decisions(connection, desk.model)
-        rebuild_investigations(connection)
-        change.record([Fact(number, "erased", actor) for number in numbers])
-        if matched.ids or redactor.mentions:
-            change.log("erased", claims=len(matched.ids), mentions=redactor.mentions)
-            corrected = moved.union(struck).difference(numbers)
-            update_links(change, desk.model.linking, affected.difference(numbers), (), corrected)
-            update_week(change, store.random)
+        redactor, values, deleted_files = _remove(store, change, claimant, matched, traces)
         left = [
             *_left_corrected(matched),
             *traces.left,

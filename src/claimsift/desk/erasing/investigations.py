@@ -19,6 +19,7 @@ from claimsift.desk.investigations.state import (
     Attachment,
     InvestigationState,
     all_states,
+    claims_ever_in,
     is_event_of,
 )
 from claimsift.desk.ledger.change import Change
@@ -48,11 +49,7 @@ def _affected(connection: sa.Connection, numbers: Collection[int]) -> list[Affec
     """Return every investigation, with what the erasure of these claims means for it."""
     affected = []
     for state in all_states(connection):
-        additions = ("investigation-claim-added", "investigation-party-added")
-        added = sa.select(events.c.claim).where(
-            is_event_of(state.number), events.c.action.in_(additions)
-        )
-        is_involved = not set(connection.scalars(added)).isdisjoint(numbers)
+        is_involved = not claims_ever_in(connection, state.number).isdisjoint(numbers)
         held = state.claims | {mention.claim for mention in state.parties}
         affected.append(
             AffectedInvestigation(state, is_involved, is_involved and held.issubset(numbers))
@@ -77,6 +74,8 @@ def _mentions(redactor: Redactor, file: Attachment) -> tuple[bool, bool]:
 
     One word of a name, or a value that other claims have too, may mean someone else.
     """
+    if not redactor.targets:
+        return False, False
     content = stored_content(redactor.connection, file.number) or b""
     text = f"{file.name}\n{_text_of(content) or ''}"
     # This test is far quicker than the patterns. It expects JSON.

@@ -18,6 +18,7 @@ from claimsift.desk.access.people import require_case_worker
 from claimsift.desk.claim_ids import claim_numbers, number_of
 from claimsift.desk.errors import Conflict
 from claimsift.desk.investigations.editing import InvestigationEdit, editing
+from claimsift.desk.investigations.legal_holds import UnderLegalHold
 from claimsift.desk.investigations.lists import investigations_holding
 from claimsift.desk.investigations.parties import current_versions, held_parties
 from claimsift.desk.investigations.state import HeldMention, InvestigationState
@@ -183,6 +184,8 @@ def remove_claim(store: Store, number: int, actor: str, claim_id: str, note: str
     """Take a claim out of an investigation. It is not offered again."""
     with _directing(store, number, actor) as edit:
         if (claim := number_of(edit.connection, claim_id)) in edit.state.claims:
+            if edit.state.legal_hold:
+                raise UnderLegalHold(edit.state, f"removing claim {claim_id}")
             edit.record("claim-removed", claim, note=validate_note(note))
 
 
@@ -199,6 +202,8 @@ def set_party(
         # After a merge, the investigation may hold one party by several mentions.
         same = [held for held, other in parties.items() if other.party == mentioned.party]
         if not is_held:
+            if same and edit.state.legal_hold:
+                raise UnderLegalHold(edit.state, "removing a party")
             for held in same:
                 _record_party(edit, "party-removed", held, note)
         elif not same:

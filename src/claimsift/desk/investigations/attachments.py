@@ -10,10 +10,10 @@ import unicodedata
 
 import sqlalchemy as sa
 
-from claimsift.desk.access.people import person_of, row_named
 from claimsift.desk.claim_ids import number_of
-from claimsift.desk.errors import Conflict, Forbidden, NotFound
+from claimsift.desk.errors import Conflict, NotFound
 from claimsift.desk.investigations.editing import InvestigationEdit, editing
+from claimsift.desk.investigations.legal_holds import UnderLegalHold, refuse_if_held
 from claimsift.desk.investigations.state import Attachment, InvestigationState
 from claimsift.desk.loading.staging import erasing
 from claimsift.desk.storage.store import Store
@@ -104,6 +104,10 @@ def download(store: Store, number: int, file_number: int, actor: str) -> tuple[A
 
 def discard(edit: InvestigationEdit, file: Attachment, note: str = "") -> None:
     """Delete a file's bytes and log that. The caller must have allowed deletions with `erasing`."""
+    if edit.state.legal_hold:
+        raise UnderLegalHold(edit.state, f"deleting {file.name}")
+    if file.claim is not None:
+        refuse_if_held(edit.connection, [file.claim], f"deleting {file.name}, which is on")
     is_file = investigation_files.c.event == file.number
     edit.connection.execute(investigation_files.delete().where(is_file))
     edit.record("file-deleted", file.claim, file_number=file.number, file=file.name, note=note)
@@ -112,9 +116,7 @@ def discard(edit: InvestigationEdit, file: Attachment, note: str = "") -> None:
 def delete(store: Store, number: int, file_number: int, actor: str, note: str) -> None:
     """Delete a file for good, which only a manager may do. Its name and checksum stay logged."""
     with editing(store, number, actor) as edit:
-        row = row_named(edit.connection, actor)
-        if row is None or person_of(row).role != "manager":
-            raise Forbidden("Only a manager deletes a file.", "add a note for them.")
+        edit.require_manager("deletes a file")
         file = _attachment(edit.state, file_number)
         if not (note := validate_note(note)):
             raise InputError("Deleting a file needs a reason.", "give it in the note.", "note")

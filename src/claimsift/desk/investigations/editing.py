@@ -48,6 +48,12 @@ class InvestigationEdit:
             hint = "add a note, or ask them or a manager to hand it over."
             raise Forbidden(f"{self.state.owner} has this investigation.", hint)
 
+    def require_manager(self, deed: str) -> None:
+        """Refuse anyone but a manager. `deed` completes the sentence "Only a manager ..."."""
+        row = row_named(self.connection, self.actor)
+        if row is None or person_of(row).role != "manager":
+            raise Forbidden(f"Only a manager {deed}.", "add a note for them.")
+
     def record(self, action: str, claim: int | None = None, **details: object) -> int:
         """Add an event to the log, and return its number. `action` lacks the common prefix."""
         connection, number = self.connection, self.state.number

@@ -50,6 +50,15 @@ class Attachment:
     attached_at: datetime
 
 
+@dataclass(frozen=True)
+class LegalHold:
+    """A manager's order to preserve an investigation with its claims."""
+
+    reason: str
+    set_by: str
+    set_at: datetime
+
+
 @dataclass
 class InvestigationState:
     """An investigation as its facts leave it.
@@ -67,6 +76,7 @@ class InvestigationState:
     set_aside: set[int] = field(default_factory=set)
     parties: set[HeldMention] = field(default_factory=set)
     files: dict[int, Attachment] = field(default_factory=dict)
+    legal_hold: LegalHold | None = None
 
     @property
     def row(self) -> dict[str, Any]:
@@ -91,6 +101,10 @@ def _apply(state: InvestigationState, event: sa.Row, details: Mapping[str, Any])
             state.status = "closed"
         case "reopened":
             state.status = "open"
+        case "legal-hold-set":
+            state.legal_hold = LegalHold(details["note"], event.actor, event.at)
+        case "legal-hold-lifted":
+            state.legal_hold = None
         case "claim-added":
             state.claims.add(event.claim)
             state.set_aside.discard(event.claim)
@@ -120,6 +134,13 @@ def is_event_of(number: int) -> sa.ColumnElement[bool]:
     """Return the condition that an event of the log belongs to this investigation."""
     is_own = investigation_events.c.investigation == number
     return events.c.number.in_(sa.select(investigation_events.c.event).where(is_own))
+
+
+def claims_ever_in(connection: sa.Connection, number: int) -> set[int]:
+    """Return the claims that an investigation holds or once held, or by which it held a party."""
+    additions = (f"{ACTION_PREFIX}claim-added", f"{ACTION_PREFIX}party-added")
+    added = sa.select(events.c.claim).where(is_event_of(number), events.c.action.in_(additions))
+    return set(connection.scalars(added))
 
 
 def read_state(connection: sa.Connection, number: int) -> InvestigationState:

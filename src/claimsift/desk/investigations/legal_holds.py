@@ -1,0 +1,89 @@
+"""Set and lift legal holds, and refuse what a hold forbids.
+
+A legal hold preserves an investigation for a court or a regulator. It covers the investigation's
+notes and files, and every claim that is or once was in it. It has nothing to do with the hold on a
+claim's payment. Claims are given by their numbers in the store.
+"""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+
+import sqlalchemy as sa
+
+from claimsift.desk.errors import Conflict
+from claimsift.desk.investigations.editing import editing
+from claimsift.desk.investigations.state import (
+    ACTION_PREFIX,
+    InvestigationState,
+    claims_ever_in,
+    is_event_of,
+    read_state,
+)
+from claimsift.desk.storage.store import Store
+from claimsift.desk.typed_text import validate_note
+from claimsift.errors import InputError
+from claimsift.store_schema import claims, events
+from claimsift.store_schema.investigation_tables import investigation_events
+
+
+class UnderLegalHold(Conflict):
+    """A legal hold forbids the action. `forbidden` completes the sentence "It forbids ..."."""
+
+    def __init__(self, state: InvestigationState, forbidden: str) -> None:
+        hold = state.legal_hold
+        assert hold is not None
+        super().__init__(
+            f"Investigation {state.number} is under a legal hold, which {hold.set_by} set on "
+            f'{hold.set_at:%Y-%m-%d} ("{hold.reason}"). It forbids {forbidden}.',
+            "nothing was changed. A manager can lift the hold on the investigation's page.",
+        )
+
+
+def set_legal_hold(store: Store, number: int, actor: str, is_held: bool, reason: str) -> None:
+    """Put an open or closed investigation under a legal hold, or lift that. It takes a manager."""
+    with editing(store, number, actor) as edit:
+        edit.require_manager("sets or lifts a legal hold")
+        if not (reason := validate_note(reason)):
+            message = "Setting or lifting a legal hold needs a reason."
+            raise InputError(message, "name the proceedings, or say why they are over.", "note")
+        if is_held != (edit.state.legal_hold is not None):
+            edit.record("legal-hold-set" if is_held else "legal-hold-lifted", note=reason)
+
+
+def under_legal_hold(connection: sa.Connection) -> list[InvestigationState]:
+    """Return the investigations that are under a legal hold now."""
+    ever_held = (
+        sa.select(investigation_events.c.investigation)
+        .join(events, events.c.number == investigation_events.c.event)
+        .where(events.c.action == f"{ACTION_PREFIX}legal-hold-set")
+    )
+    states = [read_state(connection, number) for number in set(connection.scalars(ever_held))]
+    return sorted((state for state in states if state.legal_hold), key=lambda state: state.number)
+
+
+def refuse_if_held(connection: sa.Connection, numbers: Collection[int], doing: str) -> None:
+    """Raise `UnderLegalHold` if a hold covers one of these claims. `doing` may be "erasing"."""
+    for state in under_legal_hold(connection):
+        if covered := claims_ever_in(connection, state.number).intersection(numbers):
+            first = sa.select(claims.c.id).where(claims.c.number == min(covered))
+            more = f" and {len(covered) - 1:,} more" if len(covered) > 1 else ""
+            raise UnderLegalHold(state, f"{doing} claim {connection.scalar(first)}{more}")
+
+
+@contextmanager
+def preserving_held_texts(connection: sa.Connection) -> Iterator[None]:
+    """Raise `UnderLegalHold` if the block changes what a held investigation has in the log."""
+
+    def texts(state: InvestigationState) -> list[str | None]:
+        # A claim that was only ever declined is not covered.
+        is_covered = is_event_of(state.number) & (
+            events.c.action != f"{ACTION_PREFIX}claim-dismissed"
+        )
+        query = sa.select(events.c.details).where(is_covered).order_by(events.c.number)
+        return list(connection.scalars(query))
+
+    before = [(state, texts(state)) for state in under_legal_hold(connection)]
+    yield
+    for state, written in before:
+        if texts(state) != written:
+            raise UnderLegalHold(state, "striking the claimant from its name, notes or files")

@@ -1,0 +1,132 @@
+import json
+from datetime import timedelta
+
+import pytest
+import sqlalchemy as sa
+
+from claimsift.desk import cases
+from claimsift.desk.erasing import retention
+from claimsift.desk.erasing.retention import apply_retention, preview_retention, set_retention
+from claimsift.desk.intake import load_claims
+from claimsift.desk.investigations import actions
+from claimsift.desk.investigations.legal_holds import set_legal_hold
+from claimsift.desk.verification import verify
+from claimsift.errors import InputError
+from claimsift.store_schema import claims
+
+from .sample import add_person, everything, open_cases
+
+EVERY_KIND = dict.fromkeys(retention.OUTCOME_KINDS, 30)
+
+
+def stored_ids(store):
+    with store.reading() as connection:
+        return set(connection.scalars(sa.select(claims.c.id))) - {None}
+
+
+def wait(store, days):
+    later = store.now() + timedelta(days=days)
+    store.now = lambda: later
+
+
+@pytest.fixture
+def store(linked_desk, new_claims):
+    load_claims(linked_desk, new_claims[:60], "mia")
+    add_person(linked_desk, "mia", "manager")
+    return linked_desk
+
+
+def quiet_ids(store):
+    """The claims without an open case."""
+    return sorted(stored_ids(store) - {claim.id for claim in open_cases(store)})
+
+
+def test_nothing_expires_by_default(store):
+    wait(store, 20_000)
+    before = everything(store)
+    assert apply_retention(store, "mia").claims == 0
+    assert everything(store) == before
+
+
+def test_each_kind_of_outcome_expires_on_the_day_after_its_own_period(store):
+    fraud, honest, undecided, *unchecked = quiet_ids(store)
+    for claim_id, outcome in ((fraud, "fraud"), (honest, "honest"), (undecided, "undecided")):
+        cases.set_outcome(store, claim_id, "mia", outcome, "Seen.")
+    for claim in open_cases(store):
+        cases.set_outcome(store, claim.id, "mia", "fraud", "Seen.")
+    set_retention(store, {"unchecked": 100, "honest": 200, "undecided": 300}, "mia")
+    for gone in (set(unchecked) & set(quiet_ids(store)), {honest}, {undecided}):
+        wait(store, 100 if len(gone) > 1 else 99)
+        assert preview_retention(store).claims == 0
+        wait(store, 1)
+        before, preview = stored_ids(store), preview_retention(store)
+        assert apply_retention(store, "mia") == preview
+        assert before - stored_ids(store) <= gone and preview.claims > 0
+    assert fraud in stored_ids(store)
+    assert not verify(store).differences
+
+
+def test_what_is_in_use_stays_until_it_is_closed_and_its_period_has_passed(store, monkeypatch):
+    monkeypatch.setattr(retention, "_CLAIMS_AT_ONCE", 20)
+    investigated, held = quiet_ids(store)[:2]
+    open_ids = {claim.id for claim in open_cases(store)}
+    first = actions.start(store, investigated, "mia", with_ring=False)
+    second = actions.start(store, held, "mia", with_ring=False)
+    actions.set_open(store, second, "mia", False)
+    set_legal_hold(store, second, "mia", True, "R v Quill")
+    set_retention(store, EVERY_KIND, "mia")
+    wait(store, 31)
+    assert apply_retention(store, "mia").kept == {
+        "open case": len(open_ids),
+        "open investigation": 1,
+        "legal hold on investigation 2": 1,
+    }
+    assert stored_ids(store) == {*open_ids, investigated, held}
+    assert {claim.id for claim in open_cases(store)} == open_ids
+    actions.set_open(store, first, "mia", False)
+    set_legal_hold(store, second, "mia", False, "The appeal is over.")
+    apply_retention(store, "mia")
+    assert stored_ids(store) == {*open_ids, investigated}
+    wait(store, 31)
+    apply_retention(store, "mia")
+    assert stored_ids(store) == open_ids
+    assert not verify(store).differences
+
+
+def test_a_fraud_stays_while_a_case_is_open_for_its_link(linked_desk, new_claims):
+    pair = new_claims[:2].assign(phone="07700 900999")
+    load_claims(linked_desk, pair[:1], "mia")
+    cases.set_outcome(linked_desk, pair.claim_id[0], "mia", "fraud")
+    load_claims(linked_desk, pair[1:], "mia")
+    set_retention(linked_desk, EVERY_KIND, "mia")
+    wait(linked_desk, 31)
+    result = apply_retention(linked_desk, "mia")
+    assert (result.claims, result.kept) == (0, {"linked to an open case": 1, "open case": 1})
+
+
+def test_an_expired_history_leaves_no_id_and_does_not_come_back(linked_desk, book):
+    old = book[0][:300]
+    load_claims(linked_desk, old, "mia", history=True)
+    set_retention(linked_desk, EVERY_KIND, "mia")
+    assert apply_retention(linked_desk, "mia").claims == len(old)
+    load_claims(linked_desk, old, "mia", history=True)
+    text = str(everything(linked_desk))
+    assert not [claim_id for claim_id in old.claim_id if claim_id in text]
+    assert not verify(linked_desk).differences
+
+
+def test_a_newer_claim_of_the_same_person_is_untouched(linked_desk, new_claims):
+    pair = new_claims[:2].assign(policyholder="P7654321", description="Call P7654321 back.")
+    load_claims(linked_desk, pair[:1], "mia", history=True)
+    load_claims(linked_desk, pair[1:], "mia")
+    set_retention(linked_desk, EVERY_KIND, "mia")
+    assert apply_retention(linked_desk, "mia").claims == 1
+    (version,) = everything(linked_desk)["versions"]
+    assert json.loads(version.fields)["description"] == "Call P7654321 back."
+
+
+@pytest.mark.parametrize("days", [{"fraud": 6}, {"fraud": 0}, {"honest": 10**6}, {"open": 90}])
+def test_a_bad_period_is_refused(sqlite_desk, days):
+    with pytest.raises(InputError):
+        set_retention(sqlite_desk, days, "mia")
+    assert preview_retention(sqlite_desk).periods == {}
