@@ -3,6 +3,7 @@
 The desk is the web application in which a team works on claims. Its database is the store.
 """
 
+from base64 import b64decode
 from collections.abc import Mapping
 from typing import Annotated, TypedDict
 from urllib.parse import urlsplit
@@ -12,10 +13,13 @@ from typer import Option
 from claimsift.config import Section
 from claimsift.errors import InputError
 from claimsift.web.access import is_loopback
-from claimsift.web.settings import DeskSettings, Provider
+from claimsift.web.settings import DeskSettings, Provider, WebhookReceiver
 from claimsift.wording import setting
 
 SECRET_VARIABLE = "CLAIMSIFT_OIDC_SECRET"
+WEBHOOK_SECRET_VARIABLE = "CLAIMSIFT_WEBHOOK_SECRET"
+# The Standard Webhooks specification asks for at least this many random bytes.
+_MIN_SECRET_BYTES = 24
 
 
 def _option(words: str, metavar: str) -> object:
@@ -45,12 +49,16 @@ class Desk(TypedDict, total=False):
     oidc_role: Annotated[
         str | None, _option("Admit anyone whom the provider signs in, with this role.", "ROLE")
     ]
+    webhook: Annotated[
+        str | None,
+        _option(f"Push holds and decisions here, signed with {WEBHOOK_SECRET_VARIABLE}.", "URL"),
+    ]
 
 
-def _checked_url(name: str, url: str) -> str:
-    """Return the URL of the flag `name`, without a final slash.
+def _checked_url(name: str, url: str, is_endpoint: bool = False) -> str:
+    """Return the URL of the flag `name`. Only an endpoint keeps a final slash, or may have a query.
 
-    It will carry passwords and sign-in codes, so it must be HTTPS, or else on this machine.
+    It will carry passwords, sign-in codes or holds, so it must be HTTPS, or else on this machine.
     """
     try:
         parts = urlsplit(url.strip())
@@ -59,10 +67,29 @@ def _checked_url(name: str, url: str) -> str:
     except ValueError:
         parts, host = urlsplit(""), ""
     is_safe = parts.scheme == "https" or (parts.scheme == "http" and is_loopback(host))
-    if not (host and is_safe) or parts.query or parts.fragment or "@" in parts.netloc:
-        hint = "write it like https://desk.example.com. Only this machine may use plain http."
+    has_extras = (parts.query and not is_endpoint) or parts.fragment or "@" in parts.netloc
+    if not (host and is_safe) or has_extras:
+        example = "claims.example.com/events" if is_endpoint else "desk.example.com"
+        hint = f"write it like https://{example}. Only this machine may use plain http."
         raise InputError(setting(name) + " is not an HTTPS address.", hint)
-    return parts.geturl().rstrip("/")
+    return parts.geturl() if is_endpoint else parts.geturl().rstrip("/")
+
+
+def _webhook(url: str, environment: Mapping[str, str]) -> WebhookReceiver:
+    """Return the receiver at this URL, with the secrets that spaces separate in the environment."""
+    url = _checked_url("webhook", url, is_endpoint=True)
+    hint = 'make one with: echo "whsec_$(openssl rand -base64 32)". Give the receiver the same.'
+    if not (written := environment.get(WEBHOOK_SECRET_VARIABLE, "").split()):
+        raise InputError(f"--webhook needs a secret in {WEBHOOK_SECRET_VARIABLE}.", hint)
+    encoded = [secret.removeprefix("whsec_").rstrip("=") for secret in written]
+    try:
+        secrets = tuple(b64decode(text + "=" * (-len(text) % 4), validate=True) for text in encoded)
+    except ValueError:
+        raise InputError(f"{WEBHOOK_SECRET_VARIABLE} is not in base64.", hint) from None
+    if min(map(len, secrets)) < _MIN_SECRET_BYTES:
+        message = f"{WEBHOOK_SECRET_VARIABLE} holds fewer than {_MIN_SECRET_BYTES} bytes."
+        raise InputError(message, hint)
+    return WebhookReceiver(url, secrets)
 
 
 def _provider(flags: Desk, environment: Mapping[str, str]) -> Provider | None:
@@ -99,5 +126,6 @@ def desk_settings(flags: Desk, host: str, environment: Mapping[str, str]) -> Des
         return None
     public_url = _checked_url("public_url", flags["public_url"]) if flags["public_url"] else None
     provider = _provider(flags, environment)
-    # The last argument says whether other machines can reach the address that the desk listens on.
-    return DeskSettings(flags["store"], public_url, provider, not is_loopback(host))
+    webhook = None if flags["webhook"] is None else _webhook(flags["webhook"], environment)
+    # The fourth argument says whether other machines can reach the desk's address.
+    return DeskSettings(flags["store"], public_url, provider, not is_loopback(host), webhook)

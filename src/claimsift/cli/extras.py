@@ -8,7 +8,11 @@ from claimsift.errors import InputError
 # The import names of what a plain server, password hashing and the whole desk need.
 SERVER = ("fastapi", "prometheus_client", "uvicorn")
 PASSWORDS = ("argon2",)
-DESK = (*SERVER, *PASSWORDS, "authlib", "httpx2", "itsdangerous", "python_multipart")
+DESK = (
+    *SERVER,
+    *PASSWORDS,
+    *("authlib", "httpx2", "itsdangerous", "python_multipart", "standardwebhooks"),
+)
 
 
 def require_serve_extra(command: str, libraries: Sequence[str]) -> None:

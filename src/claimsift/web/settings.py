@@ -57,6 +57,15 @@ class Provider:
 
 
 @dataclass(frozen=True)
+class WebhookReceiver:
+    """The address to which the desk pushes its events, and the secrets that sign them."""
+
+    url: str = field(repr=False)
+    secrets: tuple[bytes, ...] = field(repr=False)
+    timeout_seconds: float = 15
+
+
+@dataclass(frozen=True)
 class DeskSettings:
     """The store's URL or path, the address that people type, and where they may sign in."""
 
@@ -64,6 +73,7 @@ class DeskSettings:
     public_url: str | None = None
     provider: Provider | None = None
     listens_beyond_loopback: bool = False
+    webhook: WebhookReceiver | None = None
 
     @property
     def is_public(self) -> bool:

@@ -35,11 +35,13 @@ def test_a_token_does_only_what_its_scopes_allow(desk, program, suspect):
             "outcomes": client.put(f"{path}/outcome", json={"outcome": "undecided"}),
             "read": client.get(path),
             "investigations": client.get("/v1/investigations"),
+            "events": client.get("/v1/events"),
             "score": client.post("/v1/score", json=body),
             "metrics": client.get("/metrics"),
         }
         statuses = {name: answer.status_code for name, answer in answers.items()}
-        assert statuses == dict.fromkeys(SCOPES, 403) | {scope: 200}
+        allowed = ["read", "events"] if scope == "read" else [scope]
+        assert statuses == dict.fromkeys(SCOPES, 403) | dict.fromkeys(allowed, 200)
         assert client.get("/v1/model").status_code == 200
         assert client.get("/").status_code == 303
 
@@ -57,7 +59,7 @@ def test_a_token_for_outcomes_learns_nothing_of_the_claim(desk, program, suspect
         assert stored not in refused.text and "270,000" not in refused.text
         assert stored in desk.api.put(path, json=body).text
     receipt = client.put(path, json={"outcome": "fraud"}).json()
-    assert receipt.keys() - desk.api.get("/healthz").json().keys() == {"id", "outcome"}
+    assert receipt.keys() - desk.api.get("/healthz").json().keys() == {"id", "hold", "outcome"}
     assert (receipt["id"], receipt["outcome"]) == (suspect["claim_id"], "fraud")
     reader = program("both", "outcomes", "read")
     assert reader.put(path, json={"outcome": "fraud"}).json()["amount"] == 90_000

@@ -11,11 +11,14 @@ from datetime import datetime
 from typing import Any
 
 import sqlalchemy as sa
+from pydantic import TypeAdapter
 
 from claimsift.desk.ledger.announcements import EventType, latest_event
 from claimsift.desk.storage.store import Store
 from claimsift.desk.values import Outcome
+from claimsift.reading.databases.store_books import stored_books
 from claimsift.store_schema import claims
+from claimsift.store_schema.books import book_of_claim
 from claimsift.store_schema.outbox_tables import outbox
 
 _READ_AT_ONCE = 5_000
@@ -44,14 +47,18 @@ class OutgoingEvent:
     data: ClaimStanding
 
 
+# Returns an event as compact JSON in UTF-8.
+event_json = TypeAdapter(OutgoingEvent).dump_json
+
+
 def read_events(connection: sa.Connection, query: sa.Select[Any]) -> list[OutgoingEvent]:
     """Return the events of a query that was built on `OUTGOING_EVENTS`."""
-    return [
-        OutgoingEvent(
-            row.id, row.type, row.at, ClaimStanding(row.claim_id, "default", row.hold, row.outcome)
-        )
-        for row in connection.execute(query)
-    ]
+    books, events = stored_books(connection), []
+    for row in connection.execute(query):
+        book = book_of_claim(books, row.claim).name
+        standing = ClaimStanding(row.claim_id, book, row.hold, row.outcome)
+        events.append(OutgoingEvent(row.id, row.type, row.at, standing))
+    return events
 
 
 def events_after(

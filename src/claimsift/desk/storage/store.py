@@ -150,6 +150,12 @@ class Store:
             yield connection
 
     @contextmanager
+    def idle_transaction(self) -> Iterator[sa.Connection]:
+        """Start a PostgreSQL transaction that keeps no snapshot, to hold a lock for a while."""
+        with self._transaction(_transaction_settings()) as connection:
+            yield connection
+
+    @contextmanager
     def writing(self) -> Iterator[sa.Connection]:
         """Start the only writing transaction among all servers. It is on disk once it ends."""
         lock = f"{_transaction_settings()}; SELECT pg_advisory_xact_lock({_WRITERS_LOCK})"

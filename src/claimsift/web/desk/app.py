@@ -6,7 +6,7 @@ seen.
 """
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from copy import deepcopy
 from typing import Any
 
@@ -30,6 +30,8 @@ from claimsift.web.desk import (
 )
 from claimsift.web.desk.callers import require_token
 from claimsift.web.desk.cookies import Cookies
+from claimsift.web.desk.holds import routes as hold_routes
+from claimsift.web.desk.holds.webhook import sending_events
 from claimsift.web.desk.investigations import api as investigation_api
 from claimsift.web.desk.investigations import pages as investigation_pages
 from claimsift.web.desk.provider import ProviderClient
@@ -85,7 +87,8 @@ def add_desk(app: FastAPI, site: Site) -> None:
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        with site.store:
+        receiver = site.settings.webhook
+        with site.store, sending_events(site.store, receiver) if receiver else nullcontext():
             yield
 
     app.router.lifespan_context = lifespan
@@ -105,6 +108,7 @@ def add_desk(app: FastAPI, site: Site) -> None:
     app.include_router(api.router, dependencies=[bearer])
     app.include_router(party_api.router, dependencies=[bearer])
     app.include_router(investigation_api.router, dependencies=[bearer])
+    app.include_router(hold_routes.api_router, dependencies=[bearer])
     pages = (
         sign_in,
         queue_pages,
@@ -113,6 +117,7 @@ def add_desk(app: FastAPI, site: Site) -> None:
         party_pages,
         supplier_page,
         team_page,
+        hold_routes,
         upload_page,
         log_pages,
         asset_routes,

@@ -5,8 +5,8 @@ admits by giving a parameter one of the types at the end of this file.
 
 The desk is the server's mode in which investigators work on cases that are kept in a database, the
 store. A scope is one thing that a token may do: "claims" (post them), "outcomes" (record them),
-"read", "investigations", "score" or "metrics". A role is "investigator", "manager" or "auditor".
-The first two are `CASE_WORKERS`, and the last two are `OVERSEERS`.
+"read", "investigations", "events", "score" or "metrics". A role is "investigator", "manager" or
+"auditor". The first two are `CASE_WORKERS`, and the last two are `OVERSEERS`.
 """
 
 import re
@@ -73,7 +73,9 @@ def _token_holder(request: Request, site: Site, scope: TokenScope | None) -> Cal
         return Caller(_ENVIRONMENT_TOKEN_ACTOR, SCOPES)
     if (token := token_with_secret(site.store, offered_secret(authorization))) is None:
         return None
-    if scope is not None and scope not in token.scopes:
+    # Whoever may read whole claims may also read their events.
+    granted = (*token.scopes, "events") if "read" in token.scopes else token.scopes
+    if scope is not None and scope not in granted:
         hint = f"it has {', '.join(token.scopes)}. Whoever runs the desk can make another."
         raise Forbidden(f'The token "{token.name}" lacks the scope {scope}.', hint)
     return Caller(token.actor, token.scopes)
@@ -114,6 +116,7 @@ Overseer = Annotated[Person, Depends(_require_role(*OVERSEERS))]
 # For the API, which tokens may use too.
 Reader = Annotated[Caller, Depends(_require_token_or_role("read", *ROLES))]
 OverseeingReader = Annotated[Caller, Depends(_require_token_or_role("read", *OVERSEERS))]
+EventReader = Annotated[Caller, Depends(_require_token_or_role("events", *OVERSEERS))]
 Decider = Annotated[Caller, Depends(_require_token_or_role("outcomes", *CASE_WORKERS))]
 Sender = Annotated[Caller, Depends(_require_token_or_role("claims", "manager"))]
 InvestigationReader = Annotated[Caller, Depends(_require_token_or_role("investigations", *ROLES))]

@@ -35,6 +35,7 @@ _SECTIONS = (
     ("Parties", "/desk/parties", "p", ROLES),
     ("Suppliers", "/desk/suppliers", "s", ROLES),
     ("Team", "/desk/team", "t", OVERSEERS),
+    ("Holds", "/desk/holds", "o", OVERSEERS),
     ("Log", "/desk/log", "l", OVERSEERS),
 )
 

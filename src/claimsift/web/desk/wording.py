@@ -42,6 +42,8 @@ _EVENT_SENTENCES = {
     "outcome": "recorded the outcome {outcome}",
     "model": "put a model to work",
     "capacity": "set the capacity",
+    "deadline": "set the deadline for a first look",
+    "events-resent": "had undelivered events sent again",
     "loaded": "loaded a file",
     "erased": "erased a claimant’s data",
     "time-zone": "set the time zone to {zone}",

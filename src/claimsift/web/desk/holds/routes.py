@@ -1,0 +1,103 @@
+"""Serve the feed of events for a claims system, and the manager's page on holds.
+
+A claim is on hold while its payment should wait. An event tells of a hold, a release or a decision.
+The name and docstring of the feed's route are published in /openapi.json.
+
+A parameter of the type `Manager` admits only managers, and `Overseer` auditors too. `EventReader`
+admits those people, and tokens with the scope "events" or "read".
+"""
+
+from collections.abc import Mapping
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.responses import JSONResponse
+from pydantic import BaseModel, Field
+
+from claimsift.desk.errors import StoreUnavailable
+from claimsift.desk.holds.deliveries import delivery_backlog, resend
+from claimsift.desk.holds.feed import OutgoingEvent, events_after
+from claimsift.desk.holds.waiting import RECENT_DAYS, hold_figures, set_deadline
+from claimsift.errors import InputError
+from claimsift.files import SCHEMA_VERSION
+from claimsift.web.desk.callers import EventReader, Manager, Overseer
+from claimsift.web.desk.documents import documented_responses
+from claimsift.web.desk.forms import Form, parse_whole_number
+from claimsift.web.desk.site import CurrentSite, Site, flash_message
+
+api_router = APIRouter()
+router = APIRouter(include_in_schema=False)
+
+_DEFAULT_PAGE_SIZE = 100
+_MAX_PAGE_SIZE = 1_000
+_WholeNumber = Annotated[str, Query(json_schema_extra={"type": "integer"})]
+
+
+class EventFeed(BaseModel):
+    """Events of all books, with no scores, reasons or notes."""
+
+    schema_version: int
+    events: list[OutgoingEvent] = Field(description="Oldest first. Empty once all are read.")
+
+
+@api_router.get("/v1/events", responses=documented_responses(EventFeed, "A page of events."))
+def list_events(
+    site: CurrentSite, caller: EventReader, after: _WholeNumber = "", limit: _WholeNumber = ""
+) -> Response:
+    """Holds, releases and decisions: `limit` events (100, and at most 1,000) after the id `after`.
+
+    Pass the id of the last event that you have dealt with, and you will miss none.
+    """
+    size = parse_whole_number(limit or str(_DEFAULT_PAGE_SIZE), "limit")
+    if not size or size > _MAX_PAGE_SIZE:
+        hint = "ask for the others with after."
+        raise InputError(f"limit must be from 1 to {_MAX_PAGE_SIZE:,}.", hint, "limit")
+    events = events_after(site.store, parse_whole_number(after, "after") or 0, size)
+    feed = EventFeed(schema_version=SCHEMA_VERSION, events=events)
+    return JSONResponse(feed.model_dump(mode="json"))
+
+
+def _holds_page(
+    request: Request, site: Site, typed: Mapping[str, str], error: InputError | None = None
+) -> Response:
+    """Render the page, with the `typed` values in its form and any `error` about them."""
+    return site.page(
+        request,
+        "holds/page.html",
+        422 if error else 200,
+        holds=hold_figures(site.store),
+        recent_days=RECENT_DAYS,
+        backlog=delivery_backlog(site.store),
+        has_webhook=site.settings.webhook is not None,
+        typed=typed,
+        error=error,
+    )
+
+
+@router.get("/desk/holds")
+def show_holds(request: Request, site: CurrentSite, person: Overseer) -> Response:
+    """Show overdue holds, the days that claims were held, and undelivered events."""
+    return _holds_page(request, site, typed={})
+
+
+@router.post("/desk/holds/deadline")
+def change_deadline(request: Request, site: CurrentSite, person: Manager, form: Form) -> Response:
+    """Set the days within which a case should get a first look. A blank removes the deadline."""
+    try:
+        days = parse_whole_number(form.get("days"), "The deadline")
+        set_deadline(site.store, days, person.name)
+    except StoreUnavailable:
+        # This is an InputError too, but no fault of the form.
+        raise
+    except InputError as error:
+        return _holds_page(request, site, form, error)
+    flash_message(request, "The deadline is saved." if days else "There is now no deadline.")
+    return site.redirect("/desk/holds")
+
+
+@router.post("/desk/holds/resend")
+def resend_events(request: Request, site: CurrentSite, person: Manager, form: Form) -> Response:
+    """Have one undelivered event, or all of them, tried again now."""
+    resend(site.store, person.name, parse_whole_number(form.get("event"), "The event"))
+    flash_message(request, "The desk is trying again now. Reload the page to see the result.")
+    return site.redirect("/desk/holds")
