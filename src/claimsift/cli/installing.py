@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from claimsift.cli.terminal import say
+from claimsift.desk.books import book_to_install, valid_book_name
 from claimsift.desk.errors import NoStore
 from claimsift.desk.installation import Installation, only_what_is_new, usable_model
 from claimsift.desk.storage.store import Store, open_store
@@ -24,10 +25,10 @@ def installation_of(model: Path | None, rules: Path | None) -> Installation:
 
 
 @contextmanager
-def store_for(location: str, wanted: Installation) -> Iterator[Store]:
-    """Open the store at `location`, a SQLite file or a PostgreSQL URL.
+def store_for(location: str, wanted: Installation, book: str | None = None) -> Iterator[Store]:
+    """Open the store at `location`, a SQLite file or a PostgreSQL URL, for one of its books.
 
-    If it does not exist, create it, but only if `wanted` has a model that a desk can use.
+    The store or the book may be new, but only if `wanted` has a model that a desk can use.
     """
     try:
         store = open_store(location)
@@ -35,9 +36,11 @@ def store_for(location: str, wanted: Installation) -> Iterator[Store]:
         if wanted.files is None:
             raise
         usable_model(wanted.files, wanted.name, wanted.rules)
+        if book is not None:
+            valid_book_name(book)
         store = open_store(location, create=True)
     with store:
-        yield store
+        yield book_to_install(store, book) if wanted.files else store.in_book(book)
 
 
 def unless_outdated(store: Store, wanted: Installation) -> Installation:

@@ -20,6 +20,10 @@ StoreLocation = Annotated[
         envvar="CLAIMSIFT_STORE",
     ),
 ]
+BookName = Annotated[
+    str | None,
+    Option(help="A book of business, such as motor. Without it, the default book.", metavar="NAME"),
+]
 
 
 def open_desk_store(location: str, create: bool = False, upgrade: bool = True) -> "Store":

@@ -44,5 +44,5 @@ def set_capacity(store: Store, capacity: WeeklyCapacity | None, actor: str) -> N
         change = Change(connection, store.now(), actor)
         stored = None if capacity is None else asdict(capacity)
         write_setting(connection, "capacity", stored)
-        change.log("capacity", **(stored or {}))
+        change.log("capacity", **(stored or {}), book=store.book.label)
         decide_week_anew(change, store.random)

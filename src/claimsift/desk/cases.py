@@ -117,7 +117,9 @@ def take_best(store: Store, actor: str) -> StoredClaim | None:
     """Take the best case that nobody has, and that does not wait for a later follow-up."""
     with store.writing() as connection:
         change = Change(connection, store.now(), actor)
-        number = connection.scalar(queue_query("ready", owner=None, today=change.today).limit(1))
+        number = connection.scalar(
+            queue_query(connection, "ready", owner=None, today=change.today).limit(1)
+        )
         return (
             None if number is None else _Edit(change, change.state(number), note="").finish("taken")
         )

@@ -9,10 +9,12 @@ columns for the id, the time and the outcome. A link is a set of columns, such a
 shared values tie claims together. A `Change` is one write transaction.
 """
 
+import json
 from dataclasses import asdict, dataclass
 
 import sqlalchemy as sa
 
+from claimsift.desk.books import register_book
 from claimsift.desk.ledger.change import Change
 from claimsift.desk.ledger.stored_states import read_states, write_states
 from claimsift.desk.linking.history import rebuild_links
@@ -37,7 +39,8 @@ from claimsift.scoring.model_file.storage import ModelFiles, model_from_files
 from claimsift.scoring.rules.declarations import RuleSet
 from claimsift.scoring.rules.rulebook import rulebook_for_model
 from claimsift.scoring.worklist.repeats import claim_key
-from claimsift.store_schema import claims, files, latest_score, scores
+from claimsift.store_schema import claims, events, files, latest_score, scores
+from claimsift.store_schema.books import book_of, in_book, last_number
 from claimsift.wording import setting
 
 _CLAIMS_AT_ONCE = 50_000
@@ -72,14 +75,20 @@ def usable_model(model_files: ModelFiles, name: str, rules: RuleSet | None) -> F
 
 def _layout(connection: sa.Connection, model: FraudArtifact, name: str) -> StoreLayout:
     """Return the layout that a model gives the store, whose claims must keep their ids."""
-    has_claims = connection.scalar(sa.select(sa.exists().select_from(claims)))
+    has_claims = connection.scalar(
+        sa.select(sa.exists().where(in_book(connection, claims.c.number)))
+    )
     earlier = StoreLayout.of_store(connection) if has_claims else None
     ids = claim_key(model)
     if earlier and list(map(loose_name, ids)) != list(map(loose_name, earlier.ids)):
         raise InputError(
             f"{name} knows a claim by {', '.join(ids)}, and the stored claims are known by "
             f"{', '.join(earlier.ids)}.",
-            "train it with the same " + setting("id") + ", or start a new store.",
+            "train it with the same "
+            + setting("id")
+            + ", or give it a new "
+            + setting("book")
+            + ".",
         )
     return layout_of(model)
 
@@ -106,6 +115,7 @@ def _rank_again(connection: sa.Connection, desk: DeskModel) -> None:
     """
     figures = scores.c["model", "priority", "probability", "amount"]
     query = sa.select(claims.c.number, claims.c.place, *figures).join(scores, latest_score)
+    query = query.where(in_book(connection, claims.c.number))
     query = query.order_by(claims.c.number).limit(_CLAIMS_AT_ONCE)
     last = 0
     while rows := connection.execute(query.where(claims.c.number > last)).all():
@@ -136,7 +146,7 @@ def _planned(connection: sa.Connection, wanted: Installation) -> DeskModel:
     else:
         model = usable_model(wanted.files, name, wanted.rules)
     try:
-        book = rulebook_for_model(model, rules)
+        rulebook = rulebook_for_model(model, rules)
     except InputError as error:
         if wanted.rules is not None:
             raise
@@ -145,10 +155,10 @@ def _planned(connection: sa.Connection, wanted: Installation) -> DeskModel:
         raise InputError(message, "give rules that fit it, or run " + command + ".") from error
     layout = _layout(connection, model, name)
     if before is not None and before["sha256"] == sha256:
-        return DeskModel(model, book, sha256, before["name"], layout, before["since"])
+        return DeskModel(model, rulebook, sha256, before["name"], layout, before["since"])
     # The new model will score every claim after this number.
-    since = connection.scalar(sa.select(sa.func.max(claims.c.number))) or 0
-    return DeskModel(model, book, sha256, name, layout, since)
+    since = last_number(connection, claims.c.number)
+    return DeskModel(model, rulebook, sha256, name, layout, since)
 
 
 def planned_model(store: Store, wanted: Installation) -> DeskModel:
@@ -160,6 +170,7 @@ def planned_model(store: Store, wanted: Installation) -> DeskModel:
 def install_within(store: Store, change: Change, wanted: Installation) -> bool:
     """Install a model and rules in this transaction, and return whether anything changed."""
     connection = change.connection
+    register_book(connection)
     before, desk = read_setting(connection, "model") or {}, _planned(connection, wanted)
     if (before.get("sha256"), before.get("rules")) == (desk.sha256, desk.rules_sha256):
         return False
@@ -172,7 +183,7 @@ def install_within(store: Store, change: Change, wanted: Installation) -> bool:
         connection.execute(files.insert(), row)
     chosen = {"name": desk.name, "sha256": desk.sha256, "rules": desk.rules_sha256}
     write_setting(connection, "model", {**chosen, "since": desk.since})
-    change.log("model", **chosen)
+    change.log("model", **chosen, book=store.book.label)
     if before.get("sha256") != desk.sha256:
         write_setting(connection, "layout", asdict(desk.layout))
         note_joined_columns(connection, desk.model)
@@ -193,8 +204,16 @@ def install(store: Store, wanted: Installation, actor: str) -> bool:
         return install_within(store, Change(connection, store.now(), actor), wanted)
 
 
+def _installed_before(connection: sa.Connection) -> set[str]:
+    """Return the checksum of every model and set of rules that the book has had."""
+    query = sa.select(events.c.details).where(events.c.claim.is_(None), events.c.action == "model")
+    logged = map(json.loads, connection.scalars(query))
+    own = [details for details in logged if details.get("book") == book_of(connection).label]
+    return {details[name] for details in own for name in ("sha256", "rules") if details.get(name)}
+
+
 def only_what_is_new(store: Store, wanted: Installation) -> tuple[Installation, list[str]]:
-    """Leave out a model or rules that the store has had before.
+    """Leave out a model or rules that the book has had before.
 
     A server that restarts with its old command line must not undo a later installation. Also
     returns a sentence on each thing that is left out although it is not the current one.
@@ -202,14 +221,15 @@ def only_what_is_new(store: Store, wanted: Installation) -> tuple[Installation, 
     with store.reading() as connection:
         current = read_setting(connection, "model") or {}
         model_files, rules, remarks = wanted.files, wanted.rules, []
-        if model_files is not None and kept_content(connection, model_files.checksum):
+        installed = _installed_before(connection)
+        if model_files is not None and model_files.checksum in installed:
             if model_files.checksum != current["sha256"]:
                 remarks.append(
                     f"The desk has had {wanted.name} ({model_files.checksum[:12]}) before, so it "
                     f"keeps its later model, {current['name']} ({current['sha256'][:12]})."
                 )
             model_files = None
-        if rules is not None and kept_content(connection, rules.checksum):
+        if rules is not None and rules.checksum in installed:
             if rules.checksum != current["rules"]:
                 remarks.append(
                     f"The desk has had the rules in {rules.name} ({rules.checksum[:12]}) before, "

@@ -8,7 +8,7 @@ and an answer is the JSON of a score.
 """
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
 from typing import Any
@@ -20,14 +20,18 @@ from claimsift.desk.errors import NotFound
 from claimsift.desk.storage.store import Store
 from claimsift.desk.typed_text import is_storable
 from claimsift.desk.values import Event, Page
+from claimsift.reading.databases.store_books import stored_books
 from claimsift.scoring.writers.text import csv_chunks
 from claimsift.store_schema import claims, events, files, scores, versions
+from claimsift.store_schema.books import DEFAULT_BOOK, Book, book_of_claim
 
 # The actors of what the desk does by itself, and of what a file says. No person has brackets.
 DESK = "(desk)"
 FILE = "(file)"
 # What stands in a text where an erasure has removed something.
 ERASED = "[erased]"
+# These concern one book, which their details name unless it is the default one.
+_BOOK_ACTIONS = ("model", "capacity", "loaded")
 _EXPORTED_AT_ONCE = 2_000
 _EVENTS = sa.select(events, claims.c.id).outerjoin(claims, claims.c.number == events.c.claim)
 _EXPORTED = (
@@ -71,7 +75,7 @@ class LogFilter:
             if self.wants_erased:
                 conditions.append(events.c.claim.in_(numbers.where(named | stored.c.key.is_(None))))
             else:
-                conditions.append(events.c.claim == numbers.where(named).scalar_subquery())
+                conditions.append(events.c.claim.in_(numbers.where(named)))
         if self.since:
             conditions.append(events.c.at >= self.since)
         if self.until:
@@ -110,17 +114,25 @@ def _is_erased(row: Any) -> bool:
     return row.claim is not None and row.id is None
 
 
-def _event(row: Any) -> Event:
+def _book_name(row: Any, details: Mapping[str, Any], books: Sequence[Book]) -> str | None:
+    """Return the book of an event's claim, or else the book that the event concerns, if any."""
+    if row.claim is not None:
+        return book_of_claim(books, row.claim).name
+    return details.get("book", DEFAULT_BOOK.name if row.action in _BOOK_ACTIONS else None)
+
+
+def _event(row: Any, books: Sequence[Book]) -> Event:
     """Return a row of `_EVENTS` as an `Event`."""
     details = json.loads(row.details or "{}")
     values = (row.number, row.at, row.actor, row.action, row.id, row.version, details)
-    return Event(*values, is_erased=_is_erased(row))
+    return Event(*values, is_erased=_is_erased(row), book=_book_name(row, details, books))
 
 
 def events_where(connection: sa.Connection, *conditions: sa.ColumnElement[bool]) -> list[Event]:
     """Return the events that meet these conditions, oldest first."""
     query = _EVENTS.where(*conditions).order_by(events.c.number)
-    return list(map(_event, connection.execute(query)))
+    books = stored_books(connection)
+    return [_event(row, books) for row in connection.execute(query)]
 
 
 def events_of(connection: sa.Connection, claim: int) -> list[Event]:
@@ -138,7 +150,8 @@ def log_page(
         # The number may come from a URL, and must fit the database's integers.
         query = query.where(events.c.number < min(max(before, 0), 2**62))
     with store.reading() as connection:
-        latest = list(map(_event, connection.execute(query)))
+        books = stored_books(connection)
+        latest = [_event(row, books) for row in connection.execute(query)]
     return Page(latest[:limit], len(latest) > limit)
 
 

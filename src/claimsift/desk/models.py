@@ -16,6 +16,7 @@ from claimsift.desk.storage.store import Store
 from claimsift.errors import InputError
 from claimsift.reading.cells.table import find_name
 from claimsift.reading.columns.column import ColumnType
+from claimsift.reading.databases.store_books import stored_books, unknown_book
 from claimsift.reading.databases.store_claims import StoreLayout, read_setting
 from claimsift.scoring.history import with_own_history
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact, OutcomeLabels
@@ -24,6 +25,7 @@ from claimsift.scoring.rules.declarations import RuleSet
 from claimsift.scoring.rules.rulebook import Rulebook, rulebook_for_model
 from claimsift.scoring.worklist.repeats import claim_key
 from claimsift.store_schema import files, model_histories
+from claimsift.store_schema.books import book_of
 
 
 @dataclass(frozen=True)
@@ -132,8 +134,10 @@ def read_desk_model(connection: sa.Connection) -> DeskModel | None:
 
 def model_in_use(store: Store, connection: sa.Connection) -> DeskModel:
     """Return the current model. It is read again only after some server has changed it."""
-    chosen = read_setting(connection, "model")
+    chosen, store = read_setting(connection, "model"), store.for_book(book_of(connection))
     if (desk := store.remembered("model", chosen, lambda: read_desk_model(connection))) is None:
+        if books := stored_books(connection):
+            raise unknown_book(books, store.book.name)
         hint = "give it one with claimsift desk install."
         raise InputError(f"The store {store} has no model yet.", hint)
     return desk

@@ -19,7 +19,9 @@ from claimsift.desk.storage.bulk import rows_among
 from claimsift.desk.storage.store import Store
 from claimsift.desk.typed_text import is_storable
 from claimsift.desk.values import Case, Page, Status, StoredClaim
+from claimsift.reading.databases.store_books import stored_books
 from claimsift.store_schema import IS_DISPUTED, cases, claims, latest_score, scores
+from claimsift.store_schema.books import Book, book_of_claim, in_book
 
 # The lists of the queue. Of the open cases, "unowned" has those that nobody has taken, "ready"
 # those of them that wait for no later follow-up, and "due" those whose follow-up date has come.
@@ -59,7 +61,7 @@ def _case(row: Any) -> Case:
     return Case(row.status, row.reason, why, row.linked_to, row.owner, *times, row.version)
 
 
-def _claim(row: Any) -> StoredClaim:
+def _claim(row: Any, books: Sequence[Book]) -> StoredClaim:
     """Return a row of `_CLAIMS` as a claim, whose answer says whether it is referred now."""
     status: Status = "closed" if row.outcome else "not-referred"
     if row.status == "open":
@@ -74,6 +76,7 @@ def _claim(row: Any) -> StoredClaim:
         case=_case(row) if row.status else None,
         outcome_source=row.outcome_source,
         disputed_as=row.reported if row.disputed else None,
+        book=book_of_claim(books, row.number).name,
         hold=row.hold,
     )
 
@@ -81,7 +84,8 @@ def _claim(row: Any) -> StoredClaim:
 def claims_at(connection: sa.Connection, numbers: Sequence[int]) -> list[StoredClaim]:
     """Return the claims with these numbers, in the same order."""
     rows = {row.number: row for row in rows_among(connection, _CLAIMS, claims.c.number, numbers)}
-    return [_claim(rows[number]) for number in numbers]
+    books = stored_books(connection)
+    return [_claim(rows[number], books) for number in numbers]
 
 
 def claim_with_id(store: Store, claim_id: str) -> StoredClaim:
@@ -90,15 +94,19 @@ def claim_with_id(store: Store, claim_id: str) -> StoredClaim:
         return claims_at(connection, [number_of(connection, claim_id)])[0]
 
 
-def queue_query(which: QueueFilter, owner: str | None, today: date) -> sa.Select[Any]:
+def queue_query(
+    connection: sa.Connection, which: QueueFilter, owner: str | None, today: date
+) -> sa.Select[Any]:
     """Select the numbers of a list's claims, in an order that an index has.
 
     An unowned case is ready unless it waits for a later follow-up.
     """
     if which == "disputed":
-        return sa.select(claims.c.number).where(IS_DISPUTED).order_by(claims.c.number.desc())
+        disputed = sa.select(claims.c.number).where(in_book(connection, claims.c.number))
+        return disputed.where(IS_DISPUTED).order_by(claims.c.number.desc())
     query = sa.select(cases.c.claim).where(
-        cases.c.status == ("closed" if which == "closed" else "open")
+        cases.c.status == ("closed" if which == "closed" else "open"),
+        in_book(connection, cases.c.claim),
     )
     if owner is not None:
         query = query.where(cases.c.owner == owner if is_storable(owner) else sa.false())
@@ -125,7 +133,7 @@ def case_page(
     Open cases come best first, those that are due oldest first, and closed ones latest first.
     """
     with store.reading() as connection:
-        query = queue_query(which, owner, local_now(store, connection).date())
+        query = queue_query(connection, which, owner, local_now(store, connection).date())
         numbers = connection.scalars(
             query.offset(min(max(offset, 0), 2**31 - 1)).limit(limit + 1)
         ).all()
@@ -138,7 +146,7 @@ def list_sizes(store: Store, lists: Mapping[str, tuple[QueueFilter, str | None]]
         today = local_now(store, connection).date()
         counts = [
             sa.select(sa.func.count())
-            .select_from(queue_query(which, owner, today).limit(MAX_COUNTED).subquery())
+            .select_from(queue_query(connection, which, owner, today).limit(MAX_COUNTED).subquery())
             .scalar_subquery()
             for which, owner in lists.values()
         ]

@@ -71,6 +71,7 @@ class StoredClaim:
     case: Case | None
     outcome_source: OutcomeSource | None
     disputed_as: Outcome | None
+    book: str
     hold: bool
 
 
@@ -88,7 +89,10 @@ class Version:
 
 @dataclass(frozen=True)
 class Event:
-    """A line of the log. `claim` is an id, and None for an erased claim or for none."""
+    """A line of the log. `claim` is an id, and None for an erased claim or for none.
+
+    `book` is the book of its claim, or the one that it names, if any.
+    """
 
     number: int
     at: datetime
@@ -98,6 +102,7 @@ class Event:
     version: int | None
     details: dict[str, Any]
     is_erased: bool = False
+    book: str | None = None
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ from claimsift.cli.commands.desk_upkeep import backup, install, time_zone, verif
 from claimsift.cli.commands.desk_user import user
 from claimsift.cli.flag_groups import expand_flag_groups
 from claimsift.cli.help_sections import SectionedCommand
-from claimsift.cli.store_option import StoreLocation, command_line_actor
+from claimsift.cli.store_option import BookName, StoreLocation, command_line_actor
 from claimsift.cli.terminal import print_findings, print_json, say
 from claimsift.config import Section
 from claimsift.progress import showing_progress
@@ -64,6 +64,7 @@ def load(
         bool, Option("--restore", help="Let a claim go back to an earlier version that it repeats.")
     ] = False,
     *,
+    book: BookName = None,
     config: options.JoinsConfig = None,
     sources: options.Sources,
     reading: options.Reading,
@@ -82,7 +83,7 @@ def load(
 
     source = source_from_arguments(claims, **sources, config=config, joins_only=True)
     wanted = installation_of(model, rules)
-    with store_for(store, wanted) as opened, showing_progress():
+    with store_for(store, wanted, book) as opened, showing_progress():
         # An old command line must not bring back a model or rules that have since been replaced.
         wanted = unless_outdated(opened, wanted)
         installing = wanted if wanted.files or wanted.rules else None

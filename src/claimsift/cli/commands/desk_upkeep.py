@@ -16,7 +16,7 @@ import typer
 from typer import Argument, Option
 
 from claimsift.cli import options
-from claimsift.cli.store_option import StoreLocation, command_line_actor, open_desk_store
+from claimsift.cli.store_option import BookName, StoreLocation, command_line_actor, open_desk_store
 from claimsift.cli.terminal import print_findings, print_json, print_table, say
 from claimsift.errors import InputError
 from claimsift.wording import format_count
@@ -32,12 +32,14 @@ def install(
     ] = None,
     *,
     store: StoreLocation,
+    book: BookName = None,
     rules: options.Rules = None,
     no_rules: Annotated[bool, Option("--no-rules", help="Stop using the desk's rules.")] = False,
 ) -> None:
     """Make a model, or rules, those of every server of the desk.
 
-    The desk keeps its rules unless others are given. No claim is scored again.
+    Each book has its own, and a new --book adds one. The rules stay unless others are given. No
+    claim is scored again.
 
     Example: claimsift desk install model-next/model.claimsift --store desk.db
     """
@@ -51,14 +53,15 @@ def install(
     if not (model or rules or no_rules):
         raise InputError("Nothing is given to install.", "give a model file, or --rules FILE.")
     wanted = replace(installation_of(model, rules), removes_rules=no_rules)
-    with store_for(store, wanted) as opened:
+    with store_for(store, wanted, book) as opened:
         is_change = installation.install(opened, wanted, command_line_actor())
         scoring = current_model(opened)
     if scoring.rules:
         print_findings(notices_without_claims(scoring.rules, scoring.model))
     used = f"the rules in {scoring.rules.declared.name}" if scoring.rules else "no rules"
     when = "now" if is_change else "already"
-    say(f"The desk {when} scores with {scoring.name} (SHA-256 {scoring.sha256}), and {used}.")
+    who = f"The book {opened.book.name}" if opened.book.label else "The desk"
+    say(f"{who} {when} scores with {scoring.name} (SHA-256 {scoring.sha256}), and {used}.")
 
 
 def time_zone(

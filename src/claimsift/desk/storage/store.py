@@ -12,6 +12,7 @@ import sqlite3
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from copy import copy
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
@@ -30,9 +31,11 @@ from claimsift.reading.databases.addresses import (
     without_secrets,
 )
 from claimsift.reading.databases.connections import server_engine
+from claimsift.reading.databases.store_books import find_book, stored_books
 from claimsift.reading.databases.store_claims import read_setting
 from claimsift.reading.databases.store_version import VERSION, VERSION_TABLE, store_version
 from claimsift.store_schema import settings
+from claimsift.store_schema.books import DEFAULT_BOOK, Book, setting_key
 from claimsift.wording import setting
 
 Clock = Callable[[], datetime]
@@ -81,10 +84,11 @@ class Store:
     """A pool of connections to a desk's database, which threads may share.
 
     `now` returns the current time, and `random` is the generator that draws the audit's claims.
+    Its connections work on one `book` of business, which `in_book` changes.
     """
 
     def __init__(self, address: DatabaseTable, now: Clock = _utc_now) -> None:
-        self.address, self.now = address, now
+        self.address, self.now, self.book = address, now, DEFAULT_BOOK
         self.engine = _sqlite_engine(address.file) if address.file else _server_engine(address)
         self.random = np.random.default_rng()
         self._writer = threading.Lock()
@@ -104,6 +108,27 @@ class Store:
         """Close the pool's connections."""
         self.engine.dispose()
 
+    def for_book(self, book: Book) -> Self:
+        """Return the store as it works on a book. The two share their connections and cache."""
+        if book == self.book:
+            return self
+        other = copy(self)
+        other.book = book
+        return other
+
+    def in_book(self, name: str | None) -> Self:
+        """Return the store for the book with this name, or with None for the default book.
+
+        Raise `UnknownBook` if there is no such book.
+        """
+        with self.reading() as connection:
+            return self.for_book(find_book(connection, name))
+
+    def books(self) -> list[Self]:
+        """Return the store for each of its books, the default one first."""
+        with self.reading() as connection:
+            return list(map(self.for_book, stored_books(connection)))
+
     def _unavailable(self, answer: str) -> StoreUnavailable:
         """Return an error that quotes the database's first line, without passwords."""
         answer = without_secrets(answer, self.address.url).strip().partition("\n")[0].rstrip(".")
@@ -118,7 +143,7 @@ class Store:
         """
         try:
             with self.engine.connect() as connection:
-                yield connection
+                yield connection.execution_options(book=self.book)
         except (
             sa.exc.DBAPIError,
             sa.exc.TimeoutError,
@@ -172,7 +197,8 @@ class Store:
             self._writer.release()
 
     def remembered(self, name: str, state: object, compute: Callable[[], Result]) -> Result:
-        """Return the cached result under `name`, and call `compute` only if `state` has changed."""
+        """Return the book's result under `name`, and call `compute` only if `state` has changed."""
+        name = self.book.own(name)
         # Threads that ask together wait for one answer.
         with self._computing.setdefault(name, threading.Lock()):
             if (cached := self._remembered.get(name)) is None or cached[0] != state:
@@ -193,6 +219,7 @@ def before_commit(connection: sa.Connection, step: Callable[[], None]) -> None:
 
 def write_setting(connection: sa.Connection, name: str, value: object) -> None:
     """Store a setting as JSON, or remove it if the value is None."""
+    name = setting_key(connection, name)
     connection.execute(settings.delete().where(settings.c.name == name))
     if value is not None:
         connection.execute(settings.insert().values(name=name, value=json.dumps(value)))

@@ -4,7 +4,7 @@ It only adds tables, an index and a column. Those of each area are created by a 
 `desk.migrations.version_3`.
 """
 
-from claimsift.desk.migrations.version_3 import investigations, outbox, parties, referrals
+from claimsift.desk.migrations.version_3 import books, investigations, outbox, parties, referrals
 
 revision = "3"
 down_revision = "2"
@@ -12,6 +12,7 @@ down_revision = "2"
 
 def upgrade() -> None:
     """Create the new tables. The derived ones stay empty until `desk.upgrade` fills them."""
+    books.widen_claim_ids()
     parties.create_tables()
     investigations.create_tables()
     outbox.create_tables()
