@@ -3,7 +3,8 @@
 import claimsift
 from claimsift.desk.erasing.claimants import Claimant
 from claimsift.desk.erasing.erasure import erase
-from tests.test_public_api import check
+
+from ...test_public_api import check
 
 
 def test_the_api_and_the_pages_show_what_the_command_finds_in_the_store(desk, location):
