@@ -97,6 +97,16 @@ def test_erasure_follows_merges_and_splits_and_removes_their_reasons(store, nami
     assert party_view(store, of("N4")).decisions[0].reason == "Unrelated."
 
 
+def test_a_merge_outlasts_the_erasure_of_a_phone_that_it_once_had(store, naming):
+    phone = {"phone": "07700 900456"}
+    claims = [naming(1, claimant(WILLIAM), phone), naming(2, claimant(ZOE), phone)]
+    post_claims(store, [*claims, naming(3, claimant(ALIAS))], "feed")
+    merge(store, of("N2"), of("N3"), "ada", "One passport.")
+    post_claims(store, [{"claim_id": "N2", "phone": "07700 900789"}], "feed")
+    erase_party(store, "N1")
+    assert "900456" not in dump(store) and claims_of(store, "N2") == {"N2", "N3"}
+
+
 def test_erasing_a_claim_by_its_id_leaves_the_partys_other_claims(store, naming):
     post_claims(store, [naming(1, claimant(BILL)), naming(2, witness(WILLIAM))], "feed")
     erase(store, Claimant(["N1"]), "manager")

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import Phase, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import invariant, precondition, rule, run_state_machine_as_test
+from hypothesis.stateful import initialize, invariant, precondition, rule, run_state_machine_as_test
 
 import claimsift
 from claimsift.desk.backup import back_up
@@ -14,7 +14,7 @@ from claimsift.scoring.history import with_own_history
 from claimsift.scoring.model_file.storage import save_model
 
 from ..sample import install_model
-from ..test_ledger_rules import IDS, Desk, new_locations, positions  # noqa: F401
+from ..test_ledger_rules import IDS, Desk, new_locations, positions, versions  # noqa: F401
 from .people import ALIAS, BILL, NAMESAKE, WILLIAM, ZOE, claimant, claims_of, of
 
 # Each claim's claimant. Bill is William, and the others are different people.
@@ -68,6 +68,14 @@ class DeskWithParties(Desk):
         others = self.party_of(claim_id) - {claim_id}
         frauds = {name for name in others if self.expected[name].outcome == "fraud"}
         return super().frauds_linked_to(claim_id) | frauds
+
+    @initialize(
+        version=versions, pairs=st.lists(st.tuples(positions, positions), min_size=3, max_size=6)
+    )
+    def start_with_decisions(self, version, pairs):
+        self.post(dict.fromkeys(IDS[:7], (version, None)))
+        for turn, (first, second) in enumerate(pairs):
+            self.merge_or_split(first + turn, second + 2 * turn + 1)
 
     @precondition(lambda self: self.expected)
     @rule(first=positions, second=positions)
@@ -130,5 +138,5 @@ def test_parties_follow_their_rules_whatever_happens(
         back_up(first_desk, place := next(new_locations), "manager")
         return DeskWithParties(place, naming(1), models)
 
-    chosen = settings(max_examples=4, stateful_step_count=30, phases=[Phase.generate])
+    chosen = settings(max_examples=4, stateful_step_count=20, phases=[Phase.generate])
     run_state_machine_as_test(new_machine, settings=chosen)

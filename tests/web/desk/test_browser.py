@@ -330,3 +330,40 @@ def test_a_ring_is_investigated_from_one_click_to_its_export(signed_in, demo, ne
     page.emulate_media(media="print")
     page.set_viewport_size({"width": 688, "height": 1000})
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+@pytest.mark.parametrize("width", [1280, 390])
+def test_a_doubtful_match_is_merged_explained_split_and_undone(signed_in, width):
+    page = signed_in("investigator", width=width)
+    click(page, "Parties", "link")
+    check(page)
+    with page.expect_navigation():
+        page.get_by_role("link", name="Compare").first.click()
+    expect(page.locator("h1")).to_have_text("Are these one party?")
+    check(page)
+    page.get_by_label("Reason").fill("The same driving licence.")
+    click(page, "Merge them")
+    expect(page.locator("#decisions .written").first).to_have_text("The same driving licence.")
+    check(page)
+
+    address, rows = page.url, page.locator("#party-claims tbody tr")
+    name, merged = page.locator("h1").evaluate("h1 => h1.firstChild.data"), rows.count()
+    with page.expect_navigation():
+        rows.first.get_by_role("link").click()
+    page.locator("#claim-parties summary").first.click()
+    expect(page.locator("#claim-parties .evidence").first).to_contain_text("Weight")
+    check(page)
+    page.get_by_role("searchbox").fill(name)
+    press(page, "Enter")
+    expect(page.locator("#found-parties")).to_contain_text(f"{merged} claims")
+    check(page)
+
+    page.goto(address)
+    rows.last.get_by_role("checkbox").check()
+    page.get_by_label("Reason for the split").fill("This one is a cousin.")
+    click(page, "Split off the ticked claims")
+    assert rows.count() < merged
+    page.locator("#decisions summary").first.click()
+    page.get_by_label("Reason for undoing it").first.fill("It was not.")
+    press(page, "Enter")
+    expect(rows).to_have_count(merged)

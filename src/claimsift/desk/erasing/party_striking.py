@@ -213,8 +213,13 @@ def following_mentions(
         """Return the position that a mention has now, or None if it is gone."""
         if not (then := before[claim, version, role][position : position + 1]):
             return None if claim in gone else position
-        records = [party.record for party in after[claim, version, role]]
-        return records.index(then[0].record) if then[0].record in records else None
+        old_records = [party.record for party in before[claim, version, role]]
+        for place, now in enumerate(after[claim, version, role]):
+            # A version may have lost just one value of the mention, such as a mistyped phone.
+            is_edited = now.record not in old_records and now.name == then[0].name
+            if now.record == then[0].record or is_edited:
+                return place
+        return None
 
     changes: dict[int, dict[str, Any]] = {}
     # The block may have struck words from the reasons, so the events are read again.
