@@ -1,0 +1,230 @@
+"""Run the cycle: for each book, load new exports, monitor, compare, and retrain if that is due.
+
+A book is one line of business in the desk's store. Its challenger is a retrained model that is
+compared with the current one, in its "shadow", and decides nothing until a manager promotes it.
+
+Each step reads what is left to do from the store, and writes in one transaction. So a run can be
+repeated, or killed at any point. A step that fails is reported, and the others still run.
+"""
+
+import logging
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import timedelta
+from pathlib import Path
+from typing import Any, Literal
+
+from claimsift.config import read_toml
+from claimsift.cycle.exports import find_exports, load_export, loaded_checksums
+from claimsift.cycle.retraining import cause_to_retrain, train_challenger
+from claimsift.cycle.settings import BookCycle, CycleSettings
+from claimsift.desk.challengers.lineup import checksum_of
+from claimsift.desk.challengers.runs import LastRun, cycle_lock, last_run, record_run
+from claimsift.desk.challengers.shadow import ShadowResult, shadow_result
+from claimsift.desk.models import current_model
+from claimsift.desk.performance import performances
+from claimsift.desk.storage.store import Store
+from claimsift.errors import InputError, mask_passwords
+from claimsift.files import json_text, write_files
+from claimsift.report.comparison import comparison_report
+from claimsift.report.monitoring import monitoring_report
+from claimsift.report.training import training_report
+
+# The log's name for the cycle. No person's name has brackets.
+ACTOR = "(cycle)"
+# A run that has kept the lock for this long has probably hung.
+_LONGEST_RUN = timedelta(hours=12)
+_PAGE_HINT = "a manager can promote it on the desk's Models page."
+
+
+@dataclass(frozen=True)
+class Attention:
+    """Something that a person must look at. `book` is None if it concerns the whole desk."""
+
+    book: str | None
+    step: str
+    kind: Literal["failed", "forecast-fails", "promotion"]
+    message: str
+    hint: str
+
+
+@dataclass
+class BookReport:
+    """What a run did for one book. A step that did not run, or had nothing to judge, is None."""
+
+    book: str
+    model: dict[str, str] | None = None
+    exports: list[dict[str, Any]] = field(default_factory=list)
+    monitor: dict[str, Any] | None = None
+    retrained: str | None = None
+    challenger: dict[str, Any] | None = None
+
+
+@dataclass
+class CycleReport:
+    """What a run did. With `skipped`, another run was at work, and this one did nothing."""
+
+    skipped: bool = False
+    books: list[BookReport] = field(default_factory=list)
+    attention: list[Attention] = field(default_factory=list)
+
+    @contextmanager
+    def step(self, book: str | None, name: str) -> Iterator[None]:
+        """Run the block, and record its failure instead of raising it."""
+        try:
+            yield
+        except InputError as error:
+            message, hint = str(error.message_template), str(error.hint_template)
+        except OSError as error:
+            message, hint = f"{error}.", "check the path, its permissions and the free space."
+        except Exception as error:
+            # Nobody is watching, so even a fault in claimsift must not keep other books waiting.
+            logging.getLogger(__name__).exception("The step %s failed.", name)
+            message, hint = mask_passwords(f"{error!r}."), "report this, with the traceback."
+        else:
+            return
+        self.attention.append(Attention(book, name, "failed", message, hint))
+
+
+@dataclass(frozen=True)
+class _BookRun:
+    """The steps for one book, which write what they did to `done` and `report`."""
+
+    store: Store
+    book: BookCycle
+    reports: Path | None
+    done: BookReport
+    report: CycleReport
+
+    def _write_report(
+        self, name: str, result: Mapping[str, Any], render: Callable[[Any], str]
+    ) -> None:
+        """Replace the book's JSON file and page of this name, if the config asks for reports."""
+        if self.reports is not None:
+            with self.report.step(self.done.book, "reports"):
+                files = {f"{name}.json": json_text(result), f"{name}.html": render(result)}
+                write_files(self.reports / self.store.book.name, files)
+
+    def load(self, folder: Path) -> None:
+        """Load the new exports, oldest first, so that a later correction comes last."""
+        written: dict[Path, int] = {}
+        for pattern in self.book.exports:
+            with self.report.step(self.done.book, "load"):
+                written |= {path: path.stat().st_mtime_ns for path in find_exports(folder, pattern)}
+        loaded = loaded_checksums(self.store)
+        for path in sorted(written, key=lambda path: (written[path], path)):
+            result: dict[str, Any] | None = {"file": str(path), "status": "failed"}
+            with self.report.step(self.done.book, "load"):
+                result = load_export(self.store, self.book, path, loaded, ACTOR)
+            if result:
+                self.done.exports.append(result)
+
+    def monitor(self) -> None:
+        """Judge the current model on the claims that it has scored, as the Team page does."""
+        performance = performances(self.store, 1).items[0]
+        if performance.problem:
+            raise InputError(performance.problem)
+        if (result := performance.result) is None:
+            return
+        self.done.monitor = {key: result[key] for key in ("claims", "verdict", "findings")}
+        self._write_report("monitor", result, monitoring_report)
+        if (verdict := result["verdict"])["retrain"]:
+            message = f"{verdict['headline']}. {verdict['reason']}"
+            hint = "see the desk's Team and Models pages."
+            self.report.attention.append(
+                Attention(self.done.book, "monitor", "forecast-fails", message, hint)
+            )
+
+    def retrain(self) -> None:
+        """Train a new challenger if one is due."""
+        # A config that cannot be read is reported now, and not months later when it is needed.
+        read_toml(self.book.train)
+        forecast_fails = bool(self.done.monitor and self.done.monitor["verdict"]["retrain"])
+        shadow = shadow_result(self.store)
+        if cause := cause_to_retrain(self.store, self.book, forecast_fails, shadow):
+            summary = train_challenger(self.store, self.book, cause, ACTOR)
+            self.done.retrained = cause
+            self._write_report("training", summary, training_report)
+
+    def compare(self) -> None:
+        """Report how the challenger stands, and whether it waits for a manager."""
+        shadow = shadow_result(self.store)
+        if shadow and shadow.comparison:
+            self._write_report("compare", shadow.comparison, comparison_report)
+        elif self.reports is not None:
+            # They would be about a challenger that is gone.
+            for name in ("compare.json", "compare.html"):
+                (self.reports / self.store.book.name / name).unlink(missing_ok=True)
+        if shadow is None:
+            return
+        self.done.challenger = _describe_challenger(shadow)
+        if shadow.standing == "failed":
+            raise InputError(shadow.reason)
+        if shadow.standing == "better":
+            message = f"{shadow.headline}."
+        elif current_model(self.store).model.policy.awaits_forecast and shadow.standing != "worse":
+            message = "The model is from a cold start, and its challenger knows newer outcomes."
+        else:
+            return
+        self.report.attention.append(
+            Attention(self.done.book, "compare", "promotion", message, _PAGE_HINT)
+        )
+
+
+def _describe_challenger(shadow: ShadowResult) -> dict[str, Any]:
+    """Return the challenger's standing and figures, without any list of claims."""
+    comparison = shadow.comparison or {}
+    return {
+        "name": shadow.challenger.details["name"],
+        "sha256": checksum_of(shadow.challenger),
+        "standing": shadow.standing,
+        "headline": shadow.headline,
+        "reason": shadow.reason,
+        "claims": comparison.get("rows", 0),
+        "figures": comparison.get("figures"),
+    }
+
+
+def _run_book(
+    store: Store, book: BookCycle, settings: CycleSettings, folder: Path, report: CycleReport
+) -> None:
+    """Run each step for one book, unless the store lacks that book or its model."""
+    report.books.append(done := BookReport(book.name))
+    with report.step(book.name, "open"):
+        store = store.in_book(book.name)
+        desk = current_model(store)
+        done.model = {"name": desk.name, "sha256": desk.sha256}
+    if done.model is None:
+        return
+    run = _BookRun(store, book, settings.reports, done, report)
+    with report.step(book.name, "load"):
+        run.load(folder)
+    for step in (run.monitor, run.retrain, run.compare):
+        with report.step(book.name, step.__name__):
+            step()
+
+
+def _skipped(store: Store) -> CycleReport:
+    """Return the report of a run that found another at work."""
+    report, other = CycleReport(skipped=True), last_run(store)
+    if other and other.failures is None and store.now() - other.started > _LONGEST_RUN:
+        message = f"The run that started at {other.started:%Y-%m-%d %H:%M} UTC has not ended."
+        hint = "stop its process, which loses nothing."
+        report.attention.append(Attention(None, "lock", "failed", message, hint))
+    return report
+
+
+def run_cycle(store: Store, settings: CycleSettings, folder: Path) -> CycleReport:
+    """Run the cycle on a store. The books' patterns of exports start from `folder`."""
+    with cycle_lock(store) as is_ours:
+        if not is_ours:
+            return _skipped(store)
+        report, started = CycleReport(), store.now()
+        record_run(store, LastRun(started, failures=None))
+        for book in settings.books:
+            _run_book(store, book, settings, folder, report)
+        with report.step(None, "record"):
+            failures = sum(item.kind == "failed" for item in report.attention)
+            record_run(store, LastRun(started, failures))
+        return report
