@@ -61,6 +61,9 @@ ADMITTED = {
     "GET /desk/holds": OVERSEERS,
     "POST /desk/holds/deadline": {"manager"},
     "POST /desk/holds/resend": {"manager"},
+    "GET /desk/models": OVERSEERS,
+    "POST /desk/models/promote": {"manager"},
+    "POST /desk/models/roll-back": {"manager"},
     "GET /desk/upload": {"manager"},
     "POST /desk/upload": {"manager"},
     "GET /desk/log": OVERSEERS,
@@ -72,6 +75,8 @@ ADMITTED = {
 }
 # What an admitted caller gets where that is not success: no provider, and no file.
 OTHERWISE = {"GET /desk/oidc/start": 404, "GET /desk/oidc/callback": 404, "POST /desk/upload": 422}
+# The demo has no other model to change to.
+OTHERWISE |= {"POST /desk/models/promote": 409, "POST /desk/models/roll-back": 409}
 BODIES = {
     "POST /v1/investigations": {"claim": "CL000001", "owner": "manager"},
     "POST /v1/investigations/{number}/actions": {"action": "note", "note": "Seen."},

@@ -18,6 +18,7 @@ import typer
 from typer import Option
 
 from claimsift.cli import options
+from claimsift.cli.commands.desk_cycle import cycle
 from claimsift.cli.commands.desk_demo import demo
 from claimsift.cli.commands.desk_erase import erase
 from claimsift.cli.commands.desk_events import events
@@ -110,7 +111,7 @@ def load(
     say(f"Recorded {outcomes}, opened {opened_cases} and closed {loaded.closed:,}.")
 
 
-for _command in (demo, load, install, events, time_zone, verify, backup, erase, retention):
+for _command in (demo, load, cycle, install, events, time_zone, verify, backup, erase, retention):
     desk.command(cls=SectionedCommand)(_command)
 desk.add_typer(user, name="user")
 desk.add_typer(token, name="token")

@@ -20,6 +20,7 @@ from claimsift.web.desk import (
     asset_routes,
     claim_page,
     log_pages,
+    models_page,
     party_api,
     party_pages,
     queue_pages,
@@ -119,6 +120,7 @@ def add_desk(app: FastAPI, site: Site) -> None:
         team_page,
         hold_routes,
         upload_page,
+        models_page,
         log_pages,
         asset_routes,
     )

@@ -36,6 +36,7 @@ _SECTIONS = (
     ("Suppliers", "/desk/suppliers", "s", ROLES),
     ("Team", "/desk/team", "t", OVERSEERS),
     ("Holds", "/desk/holds", "o", OVERSEERS),
+    ("Models", "/desk/models", "m", OVERSEERS),
     ("Log", "/desk/log", "l", OVERSEERS),
 )
 

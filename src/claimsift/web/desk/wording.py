@@ -41,6 +41,9 @@ _EVENT_SENTENCES = {
     "reopened": "reopened the case",
     "outcome": "recorded the outcome {outcome}",
     "model": "put a model to work",
+    "challenger": "trained a challenger",
+    "promoted": "promoted the challenger",
+    "rolled-back": "rolled back to the previous model",
     "capacity": "set the capacity",
     "deadline": "set the deadline for a first look",
     "events-resent": "had undelivered events sent again",
@@ -150,7 +153,9 @@ _INTERNAL_DETAILS = {
     "position",
     "file_number",
 }
-_ACTORS = {"(desk)": "The desk", "(api)": "The API", "(file)": "A file"}
+# The same for events that are about no single claim.
+_INTERNAL_DESK_DETAILS = {"note", "sides", "decision", "last_claim", "read_after_event"}
+_ACTORS = {"(desk)": "The desk", "(api)": "The API", "(file)": "A file", "(cycle)": "The cycle"}
 # Actors that are followed by a name, as in "(api: claims-system)".
 _ACTOR_PREFIXES = {"(api": "The API", "(command line": "The command line"}
 
@@ -260,7 +265,7 @@ def _other_details(event: Event, now: datetime) -> str:
     A date is left out if it is the event's own day, in the time zone of `now`.
     """
     named = set(re.findall(r"{(\w+)}", _EVENT_SENTENCES.get(event.action, "")))
-    named |= _INTERNAL_DETAILS if event.claim else {"note", "sides", "decision"}
+    named |= _INTERNAL_DETAILS if event.claim else _INTERNAL_DESK_DETAILS
     if event.action == "withdrawn" and event.details.get("reason") in _WITHDRAWN_BECAUSE:
         named.add("reason")
     if event.details.get("date") == event.at.astimezone(now.tzinfo).date().isoformat():
