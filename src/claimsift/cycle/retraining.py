@@ -29,7 +29,7 @@ Cause = Literal["cold-start", "forecast-fails", "age"]
 
 
 def _has_new_outcomes(connection: sa.Connection, lineup: Lineup) -> bool:
-    """Return whether any claim got its outcome after the last training, or else the installation."""
+    """Return whether a claim got its outcome since the last training, or else the installation."""
     after = lineup.trained.details["read_after_event"] if lineup.trained else lineup.current.number
     decided = sa.exists().where(
         events.c.number > after,

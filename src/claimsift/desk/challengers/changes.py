@@ -21,7 +21,7 @@ from claimsift.store_schema.books import book_of, last_number
 def enter_challenger(
     store: Store, files: ModelFiles, name: str, actor: str, why: str, read_after_event: int
 ) -> None:
-    """Make a model the book's challenger, in place of any other. Refuse one that cannot be promoted.
+    """Make a model the book's only challenger, or refuse it if it could not be promoted.
 
     Training began to read the store after the event `read_after_event`. The model is taken to have
     seen every claim that is stored by now, including any that came in while it was trained.

@@ -23,7 +23,7 @@ _CYCLE_LOCK = int.from_bytes(b"cs-cycle")
 
 @dataclass(frozen=True)
 class LastRun:
-    """When the latest run started, and how many of its steps failed, which is None until it ends."""
+    """When the latest run started, and how many steps failed, which is None until it ends."""
 
     started: datetime
     failures: int | None
@@ -74,4 +74,6 @@ def last_run(store: Store) -> LastRun | None:
     """Return the latest run, or None if there has been none."""
     with store.reading() as connection:
         stored = read_setting(connection, "cycle")
-    return LastRun(datetime.fromisoformat(stored["started"]), stored["failures"]) if stored else None
+    return (
+        LastRun(datetime.fromisoformat(stored["started"]), stored["failures"]) if stored else None
+    )

@@ -36,7 +36,7 @@ _SECTIONS = (
     ("Suppliers", "/desk/suppliers", "s", ROLES),
     ("Team", "/desk/team", "t", OVERSEERS),
     ("Holds", "/desk/holds", "o", OVERSEERS),
-    ("Models", "/desk/models", "m", OVERSEERS),
+    ("Models", "/desk/models", "e", OVERSEERS),
     ("Log", "/desk/log", "l", OVERSEERS),
 )
 
