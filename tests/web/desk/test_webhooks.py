@@ -108,16 +108,16 @@ def test_a_long_wait_is_ended_by_a_manager_or_by_a_start(quiet_desk, receiver, s
     assert "had undelivered events sent again" in manager.get("/desk/log").text
 
 
-def test_two_servers_send_each_event_once(quiet_desk, location, receiver, suspect):
-    hold(quiet_desk.api, suspect, *map(str, range(12)))
+def test_two_servers_send_each_event_once(desk, location, receiver):
+    pending = delivery_backlog(desk.store).count
     settings = WebhookReceiver(receiver.url, (KEY,))
     with (
         open_store(location) as other,
-        sending_events(quiet_desk.store, settings),
+        sending_events(desk.store, settings),
         sending_events(other, settings),
     ):
         wait_until(lambda: delivery_backlog(other).count == 0)
-    assert len(receiver.seen) == len({event["id"] for event in receiver.seen}) >= 12
+    assert len(receiver.seen) == len({event["id"] for event in receiver.seen}) == pending > 20
 
 
 @pytest.mark.parametrize(
