@@ -145,7 +145,7 @@ def _country_codes(cell: str) -> set[int]:
     return set(codes.tolist()) - {0}  # 0 stands for an unknown country.
 
 
-def _columns_for(model: FraudArtifact, column: str, value: str, stored: list[str]) -> list[str]:
+def columns_for(model: FraudArtifact, column: str, value: str, stored: list[str]) -> list[str]:
     """Return the stored columns in which to look for a value: all those of its link."""
     link = link_of(model, column)
     names = {find_name(name, stored) for name in (column, *(link.columns if link else ()))}
@@ -193,7 +193,7 @@ def _stored_matches(
     connection: sa.Connection, model: FraudArtifact, column: str, value: str
 ) -> tuple[set[str], set[str]]:
     """Return the ids of the claims that have a value now, and of those that ever had it."""
-    names = _columns_for(model, column, value, read_setting(connection, "columns") or [])
+    names = columns_for(model, column, value, read_setting(connection, "columns") or [])
     now: set[int] = set()
     ever: set[int] = set()
     for batch in version_batches(connection, names):

@@ -80,10 +80,10 @@ class PartyTraces:
         return sorted({mentioned.mention.claim for mentioned in self.mentions})
 
 
-def _is_owner(role: str) -> bool:
+def is_owner(role: str) -> bool:
     """Return whether a role's name ends in a word for whoever a claim belongs to.
 
-    >>> [_is_owner(role) for role in ("claimant", "policy_holder", "claimant lawyer", "witness")]
+    >>> [is_owner(role) for role in ("claimant", "policy_holder", "claimant lawyer", "witness")]
     [True, True, False, False]
     """
     return has_word(role.replace("_", " ").replace("-", " ").rsplit(maxsplit=1)[-1], _OWNER_WORDS)
@@ -120,7 +120,7 @@ def find_traces(
     numbers = sorted({row.claim for row in theirs})
     owners = defaultdict(set)
     for row in rows_among(connection, party_mentions.select(), party_mentions.c.claim, numbers):
-        if _is_owner(row.role):
+        if is_owner(row.role):
             owners[row.claim].add(row.party)
     stored = mentions_of_parties(connection, parties)
     written, stored_ids = (
