@@ -45,6 +45,7 @@ def read(
     table: str | None = None,
     query: str | None = None,
     join: "Joins | None" = None,
+    book: str | None = None,
 ) -> "pd.DataFrame":
     """Read claims from a path, URL or frame, and return them as a frame with typed columns.
 
@@ -55,7 +56,8 @@ def read(
 
     `table` names a database's table, and `query` is a SELECT to read instead. `join` adds the
     columns of other sources, each given like "policy_id=policies.csv" or as a mapping with the
-    keys of a config's [[joins]] table. Findings about the cells are issued as `Notice` warnings.
+    keys of a config's [[joins]] table. `book` picks a book of business from a desk's store.
+    Findings about the cells are issued as `Notice` warnings.
     >>> import pandas as pd
     >>> claims = read(pd.DataFrame({"amount": ["120.5", "80"], "fraud": ["No", "Yes"]}))
     >>> float(claims["amount"].sum())
@@ -69,7 +71,7 @@ def read(
     from claimsift.reading.sources.reader import read_table
 
     options = ReadOptions(sep, encoding, sheet, decimal, date_format, missing)
-    source = source_from_arguments(claims, table, query, join)
+    source = source_from_arguments(claims, table, query, join, book)
     if isinstance(source, Joined):
         from claimsift.dataset.dated_joins import with_dated_joins
         from claimsift.dataset.settings import ClaimSettings
@@ -125,8 +127,8 @@ def train(
         # A path in a config file is relative to that file.
         rules = Path(config).parent / rules
         parsed = parsed.model_copy(update={"rules": rules})
-    table, query, join = map(settings.get, ("table", "query", "join"))
-    claims = source_from_arguments(claims, table, query, join, config=config)
+    table, query, join, book = map(settings.get, ("table", "query", "join", "book"))
+    claims = source_from_arguments(claims, table, query, join, book, config=config)
     if out is not None:
         inputs = [*input_files(claims), None if config is None else Path(config)]
         inputs += rule_files(rules)
@@ -223,8 +225,8 @@ def match_parties(
 
     of_training = TrainSettings.model_fields.keys() - ClaimSettings.model_fields.keys()
     parsed = load_settings(ClaimSettings, config, settings, ignored=of_training)
-    table, query, join = map(settings.get, ("table", "query", "join"))
-    claims = source_from_arguments(claims, table, query, join, config=config)
+    table, query, join, book = map(settings.get, ("table", "query", "join", "book"))
+    claims = source_from_arguments(claims, table, query, join, book, config=config)
     outputs = [Path(path) for path in (out, explain) if path is not None]
     check_outputs(outputs, [*input_files(claims), None if config is None else Path(config)])
     for path in outputs:
@@ -270,8 +272,8 @@ def suppliers(
     of_training = TrainSettings.model_fields.keys() - SupplierSettings.model_fields.keys()
     given = {"by": by, "amount": amount, **settings}
     parsed = load_settings(SupplierSettings, config, given, ignored=of_training | UNUSED_SETTINGS)
-    table, query, join = map(settings.get, ("table", "query", "join"))
-    claims = source_from_arguments(claims, table, query, join, config=config)
+    table, query, join, book = map(settings.get, ("table", "query", "join", "book"))
+    claims = source_from_arguments(claims, table, query, join, book, config=config)
     if out is not None:
         inputs = [*input_files(claims), None if config is None else Path(config)]
         check_outputs([Path(out) / name for name in SUPPLIER_FILES], inputs)
@@ -314,8 +316,8 @@ def starter(
     of_training = TrainSettings.model_fields.keys() - StarterSettings.model_fields.keys()
     given = {"line": line, "target": target, **settings}
     parsed = load_settings(StarterSettings, config, given, ignored=of_training)
-    table, query, join = map(settings.get, ("table", "query", "join"))
-    claims = source_from_arguments(claims, table, query, join, config=config)
+    table, query, join, book = map(settings.get, ("table", "query", "join", "book"))
+    claims = source_from_arguments(claims, table, query, join, book, config=config)
     if out is not None:
         check_outputs([Path(out)], [*input_files(claims), None if config is None else Path(config)])
     result = make_starter_rules(claims, parsed)

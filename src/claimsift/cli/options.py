@@ -48,6 +48,10 @@ History = Annotated[list[str] | None, option_for(MonitorOptions, "history")]
 
 # With `ClaimsArgument`, these are the arguments of `source_from_arguments`.
 Sources = Annotated[Flags, SettingFlags(TrainSettings, Section.SOURCES)]
+# For a command whose own --book says where claims go.
+SourcesWithoutBook = Annotated[
+    Flags, SettingFlags(TrainSettings, Section.SOURCES, without=("book",))
+]
 Reading = Annotated[Flags, SettingFlags(TrainSettings, Section.READING)]
 Running = Annotated[Flags, SettingFlags(TrainSettings, Section.RUNNING)]
 # What `monitor` and `compare` judge a saved model with, beside the claims.

@@ -36,12 +36,14 @@ from claimsift.monitoring.monitor import monitor_claims
 from claimsift.monitoring.settings import MonitorOptions
 from claimsift.reading.databases.addresses import DatabaseTable
 from claimsift.reading.databases.connections import connect, guarded
+from claimsift.reading.databases.store_books import find_book
 from claimsift.reading.databases.store_claims import StoredClaims, StoreLayout, read_setting
 from claimsift.reading.databases.store_version import VERSION, store_version
 from claimsift.reading.sources.kinds import Joined, Source, resolve_source, source_name
 from claimsift.scoring.history import with_own_history
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
 from claimsift.store_schema import claims, events, files, link_rows, scores
+from claimsift.store_schema.books import end_of_book, in_book
 
 # A verdict is on this many of a period's latest claims at most, so that it takes seconds.
 MAX_MONITORED = 100_000
@@ -65,9 +67,7 @@ class _Period:
         """The condition for the period's rows of `claims`."""
         first_score = (scores.c.claim == claims.c.number) & (scores.c.score_number == 1)
         is_own = sa.exists().where(first_score, scores.c.model == self.sha256)
-        in_range = claims.c.number >= self.first
-        if self.last is not None:
-            in_range &= claims.c.number <= self.last
+        in_range = claims.c.number.between(self.first, self.last or end_of_book(self.first))
         return in_range & claims.c.day.is_not(None) & is_own
 
 
@@ -95,7 +95,7 @@ def _periods(connection: sa.Connection, desk: DeskModel) -> list[_Period]:
         sa.select(files.c.sha256, files.c.name, sa.func.min(number), sa.func.max(number))
         .join_from(claims, scores, (scores.c.claim == number) & (scores.c.score_number == 1))
         .join(files, files.c.sha256 == scores.c.model)
-        .where(number <= desk.since, claims.c.day.is_not(None))
+        .where(number <= desk.since, claims.c.day.is_not(None), in_book(connection, number))
         .group_by(files.c.sha256, files.c.name)
         .order_by(sa.func.max(number).desc())
     )
@@ -248,6 +248,7 @@ def monitor_at_desk(sha256: str, source: Source, request: MonitorOptions) -> dic
         """Judge the period, or return None if this is no current store that has one."""
         if store_version(connection, address) != VERSION:
             return None
+        connection.execution_options(book=find_book(connection, address.book))
         # The user may ask to join other tables to the claims. That can be skipped only if the store
         # has kept such joined columns itself.
         if isinstance(source, Joined) and not read_setting(connection, "joined_columns"):
@@ -257,7 +258,8 @@ def monitor_at_desk(sha256: str, source: Source, request: MonitorOptions) -> dic
         period = next((p for p in _periods(connection, desk) if p.sha256 == sha256), None)
         if period is None or not (result := _monitor_period(connection, desk, period, request)):
             return None
-        stored = connection.execute(sa.select(sa.func.count(claims.c.id))).scalar_one()
+        count = sa.select(sa.func.count(claims.c.id)).where(in_book(connection, claims.c.number))
+        stored = connection.execute(count).scalar_one()
         if left_out := stored - result["rows"]:
             result["findings"] = [*result["findings"], _left_out_notice(left_out)]
         return result | {"file": source_name(address)}

@@ -18,6 +18,7 @@ from claimsift.monitoring.suppliers.settings import SupplierSettings
 from claimsift.reading.cells.table import require_names
 from claimsift.reading.databases.store_claims import StoredClaims, read_setting
 from claimsift.store_schema import claims, events
+from claimsift.store_schema.books import last_number
 
 # Only this many of the latest claims are compared, so that it takes seconds.
 MAX_COMPARED = 100_000
@@ -59,8 +60,8 @@ def stored_suppliers(store: Store, by: str | None = None) -> DeskSuppliers:
         taken = {amount, desk.layout.time, *desk.layout.ids, *desk.layout.outcome_names}
         names = [name for name in read_setting(connection, "columns") or [] if name not in taken]
         likely = supplier_columns(names)
-        last_claim = connection.scalar(sa.select(sa.func.max(claims.c.number)))
-        if last_claim is None:
+        last_claim = last_number(connection, claims.c.number)
+        if last_claim not in store.book.numbers:
             return DeskSuppliers([], None, problem="The desk has no claims yet.")
         if amount is None:
             problem = "The desk's model has no amount. Train one with --amount, and install it."

@@ -9,7 +9,7 @@ with a confirmed fraud. A claim's `day` is when it last came up for referral.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import starmap
 from typing import Any
@@ -46,6 +46,7 @@ from claimsift.desk.planning.queue_update import (
 from claimsift.desk.storage.bulk import analyse, in_range, insert_rows
 from claimsift.desk.storage.store import Store, before_commit
 from claimsift.store_schema import cases, claims, link_rows, link_values, pending_loads
+from claimsift.store_schema.books import book_of, in_book
 
 
 @dataclass(frozen=True)
@@ -92,6 +93,7 @@ def _rows_in(connection: sa.Connection, columns: Any, numbers: range) -> dict[in
 def _state_differences(connection: sa.Connection, desk: DeskModel) -> Iterator[Discrepancy]:
     """Yield where the tables of claims and cases differ from a replay of the facts."""
     last_checked = 0
+    own_claims = sa.select(claims.c.number).where(in_book(connection, claims.c.number))
     for numbers, states in replayed_states(connection, desk):
         derived, last_checked = {state.number: state for state in states}, numbers.stop - 1
         stored_claims = _rows_in(connection, claims.c[tuple(CLAIM_COLUMNS)], numbers)
@@ -103,10 +105,12 @@ def _state_differences(connection: sa.Connection, desk: DeskModel) -> Iterator[D
             yield from _row_differences(name, "", CLAIM_COLUMNS, actual, expected)
             actual, expected = stored_cases.get(number), state and case_row(state)
             yield from _row_differences(name, "case.", CASE_COLUMNS, actual, expected)
-    for number in connection.scalars(
-        sa.select(claims.c.number).where(claims.c.number > last_checked)
-    ):
+    for number in connection.scalars(own_claims.where(claims.c.number > last_checked)):
         yield Discrepancy(f"number {number}", "claim", "present", "absent")
+    counts = own_claims.with_only_columns(claims.c.id, sa.func.count(claims.c.id))
+    counts = counts.group_by(claims.c.key, claims.c.id).having(sa.func.count(claims.c.id) > 1)
+    for claim_id, count in connection.execute(counts):
+        yield Discrepancy(claim_id, "claims with this id", count, 1)
 
 
 def _link_differences(connection: sa.Connection, desk: DeskModel) -> Iterator[Discrepancy]:
@@ -146,7 +150,7 @@ def _pending_facts(connection: sa.Connection, desk: DeskModel) -> list[Fact]:
     if (day := planned_on(connection)) is not None:
         of_week = sa.select(claims.c.number).where(claims.c.day >= monday_of(day))
         facts += referral_facts(connection, day, states, connection.scalars(of_week).all())
-    return facts
+    return [fact for fact in facts if fact.claim in book_of(connection).numbers]
 
 
 def _queue_differences(connection: sa.Connection, desk: DeskModel) -> Iterator[Discrepancy]:
@@ -186,16 +190,29 @@ def verify(store: Store) -> Verification:
             differences += _event_differences(connection)
         for number, *difference in investigation_differences(connection):
             differences.append(Discrepancy(f"investigation {number}", *difference))
-        stored = sa.select(sa.func.count()).where(claims.c.id.is_not(None))
+        stored = sa.select(sa.func.count()).where(
+            claims.c.id.is_not(None), in_book(connection, claims.c.number)
+        )
         return Verification(connection.execute(stored).scalar_one(), differences)
+
+
+def verify_books(books: Sequence[Store]) -> Verification:
+    """Verify the store for each of some books. A difference names any book but the default one."""
+    count, differences = 0, []
+    for store in books:
+        report = verify(store)
+        count += report.claims
+        prefix = f"{store.book.name}: " if store.book.label else ""
+        differences += [replace(found, claim=prefix + found.claim) for found in report.differences]
+    return Verification(count, differences)
 
 
 def rebuild(change: Change, desk: DeskModel) -> None:
     """Derive the states, the link index, the link cases and the investigations anew."""
     connection = change.connection
     discard_pending(connection)
-    connection.execute(claims.delete())
-    connection.execute(cases.delete())
+    for number in (claims.c.number, cases.c.claim):
+        connection.execute(number.table.delete().where(in_book(connection, number)))
     for _, states in replayed_states(connection, desk):
         insert_rows(connection, claims, CLAIM_COLUMNS, map(claim_row, states))
         insert_rows(connection, cases, CASE_COLUMNS, filter(None, map(case_row, states)))
@@ -207,7 +224,7 @@ def rebuild(change: Change, desk: DeskModel) -> None:
 
 
 def repair(store: Store, actor: str) -> None:
-    """Replace the derived tables by what the facts give."""
+    """Replace the book's rows in the derived tables by what the facts give."""
     with store.writing() as connection:
         change = Change(connection, store.now(), actor)
         change.log("repaired")

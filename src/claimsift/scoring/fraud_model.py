@@ -53,6 +53,7 @@ class FraudModel(FraudArtifact):
         table: str | None = None,
         query: str | None = None,
         join: Joins | None = None,
+        book: str | None = None,
     ) -> "pd.DataFrame":
         """Score claims, and return the worklist in the order of the input.
 
@@ -72,13 +73,14 @@ class FraudModel(FraudArtifact):
           mean blank. All may be left out.
         - `table` or `query` picks the claims from a database. `join` adds columns from another
           table, given as "KEY=SOURCE" or as a mapping with the keys of a config's [[joins]] table.
+        - `book` picks a book of business from a desk's store.
         """
 
         from claimsift.scoring.worklist.frames import scored_frame, with_given_history
 
         options = ReadOptions(sep, encoding, sheet, decimal, date_format, missing)
         request = worklist_options(reasons, capacity, audit, seed, audit_in_capacity)
-        claims = source_from_arguments(claims, table, query, join)
+        claims = source_from_arguments(claims, table, query, join, book)
         rulebook = None if rules is None else rulebook_for_model(self, load_rules(rules))
         model = with_given_history(self, history, claims, options)
         worklist = score_claims(model, claims, options, request, rules=rulebook)

@@ -74,6 +74,11 @@ def book_of_claim(books: Sequence[Book], number: int) -> Book:
     return next((book for book in books if abs(number) in book.numbers), DEFAULT_BOOK)
 
 
+def end_of_book(number: int) -> int:
+    """Return the last claim number of the book that has this one."""
+    return (number // NUMBERS_PER_BOOK + 1) * NUMBERS_PER_BOOK - 1
+
+
 def in_book(
     connection: sa.Connection, number: sa.ColumnElement[Any], with_training: bool = False
 ) -> sa.ColumnElement[bool]:

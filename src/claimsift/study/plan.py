@@ -20,7 +20,7 @@ from claimsift.training.settings import TrainSettings
 from claimsift.wording import Setting, as_flag, render
 
 # The keys that `claimsift study` also takes as flags.
-_FLAGS = {*ReadSettings.model_fields, "claims", "table", "query", "join", "seed"}
+_FLAGS = {*ReadSettings.model_fields, "claims", "table", "query", "join", "book", "seed"}
 # Other accepted spellings of protocols and criteria, each with its standard name.
 _SPELLINGS = {
     "kfold": "k-fold",

@@ -68,7 +68,7 @@ def load(
     *,
     book: BookName = None,
     config: options.JoinsConfig = None,
-    sources: options.Sources,
+    sources: options.SourcesWithoutBook,
     reading: options.Reading,
     as_json: options.AsJson = False,
 ) -> None:

@@ -88,6 +88,7 @@ def verify(
     repair: Annotated[
         bool, Option("--repair", help="Replace whatever differs by what the facts give.")
     ] = False,
+    book: Annotated[str | None, Option(help="Check this book only.", metavar="NAME")] = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Recompute outcomes, cases, links, the queue and investigations from the log.
@@ -100,12 +101,14 @@ def verify(
     from claimsift.desk.investigations.checks import FILE_CHECKSUM
 
     with open_desk_store(store) as opened:
-        report = verification.verify(opened)
+        books = [opened.in_book(book)] if book is not None else opened.books() or [opened]
+        report = verification.verify_books(books)
         repaired = 0
         if repair and report.differences:
-            verification.repair(opened, command_line_actor())
+            for stored_book in books:
+                verification.repair(stored_book, command_line_actor())
             repaired = len(report.differences)
-            report = verification.verify(opened)
+            report = verification.verify_books(books)
     if as_json:
         print_json({**asdict(report), "repaired": repaired})
     elif report.differences:

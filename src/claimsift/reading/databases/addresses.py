@@ -24,11 +24,15 @@ _FORM = "write it like postgresql://user@host:5432/database"
 
 @dataclass(frozen=True)
 class DatabaseTable:
-    """A table of a database, or the result of a query. With neither, it is the database."""
+    """A table of a database, or the result of a query. With neither, it is the database.
+
+    If that is a desk's store, `book` names the book of business whose claims are read.
+    """
 
     url: "URL" = field(repr=False)
     table: str | None = None
     query: str | None = field(default=None, repr=False)
+    book: str | None = None
 
     @property
     def file(self) -> Path | None:
@@ -46,6 +50,8 @@ class DatabaseTable:
     def __str__(self) -> str:
         if self.table is not None:
             return f"{self.database} (table {self.table})"
+        if self.book is not None:
+            return f"{self.database} (book {self.book})"
         return self.database if self.query is None else f"{self.database} (query)"
 
 

@@ -21,6 +21,7 @@ from claimsift.reading.cells.python_values import value_block
 from claimsift.reading.databases import mysql_values
 from claimsift.reading.databases.addresses import DatabaseTable
 from claimsift.reading.databases.connections import connect, guarded
+from claimsift.reading.databases.store_books import find_book
 from claimsift.reading.databases.store_claims import StoredClaims, stored_claims
 from claimsift.reading.databases.store_version import store_version
 from claimsift.wording import Text, setting
@@ -87,6 +88,7 @@ class _QueryResult(Protocol):
 def _start_query(connection: sa.Connection, source: DatabaseTable) -> _QueryResult:
     """Start the query with the best reader: for a claimsift store, PostgreSQL or any driver."""
     if source.table is None and source.query is None and store_version(connection, source):
+        connection.execution_options(book=find_book(connection, source.book))
         return stored_claims(connection, str(source))
     query = source.query or f"SELECT * FROM {_quoted_table(connection, source)}"
     if connection.dialect.driver == _COPYING_DRIVER:

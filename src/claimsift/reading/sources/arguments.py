@@ -28,6 +28,7 @@ def source_from_arguments(
     table: str | None = None,
     query: str | None = None,
     join: Joins | None = None,
+    book: str | None = None,
     *,
     config: str | os.PathLike[str] | None = None,
     joins_only: bool = False,
@@ -36,13 +37,13 @@ def source_from_arguments(
 
     `table` or `query` picks the claims from a database. A `join` is KEY=SOURCE, or a mapping with
     the keys of a [[joins]] table. It is added to the config's [[joins]], and replaces the config's
-    own `join` key.
+    own `join` key. `book` picks one book of business from a desk's store.
 
     With `joins_only`, the config's table or query is ignored, because it picks the claims for
     training. If the claims are a desk's store, that is ignored too, and so are joins to tables of
     the claims' database, because the store already has their columns.
     """
-    given = {"table": table, "query": query, "join": join}
+    given = {"table": table, "query": query, "join": join, "book": book}
     flags = validate_settings(
         SourceSettings, {key: value for key, value in given.items() if value is not None}
     )
@@ -67,6 +68,8 @@ def source_from_arguments(
         chosen = flags
         wanted = [(join, base) for join, base in wanted if not _is_in_claims_database(join, base)]
     source = _with_table_or_query(source, chosen.table, chosen.query)
+    if flags.book is not None or (configured.book is not None and _is_store(source)):
+        source = _with_book(source, configured.book if flags.book is None else flags.book)
     joins = [_resolve_join(join, source, base) for join, base in wanted]
     return Joined(source, tuple(joins)) if joins else source
 
@@ -91,6 +94,14 @@ def _with_table_or_query(source: Source, table: str | None, query: str | None) -
     if not any(map(_is_whole_database, parts)):
         raise _no_database_error(parts[0], setting("table" if query is None else "query"))
     return Stack(narrowed) if isinstance(source, Stack) else narrowed[0]
+
+
+def _with_book(source: Source, book: str | None) -> Source:
+    """Return one book of a desk's store, and refuse any other source."""
+    if not (isinstance(source, DatabaseTable) and _is_store(source)):
+        message = setting("book") + " needs a desk's whole store as the source of the claims."
+        raise InputError(message, "leave it out, or give the store's file or URL alone.")
+    return replace(source, book=book)
 
 
 def _is_whole_database(source: Source) -> bool:

@@ -63,6 +63,9 @@ class SourceSettings(Config):
     query: Annotated[
         str | None, Flag(Section.SOURCES, "A SELECT to read instead of a table.", "SQL")
     ] = Field(default=None, exclude=True, repr=False)
+    book: Annotated[
+        TextSetting | None, Flag(Section.SOURCES, "The book to read from a desk's store.", "NAME")
+    ] = Field(default=None, exclude=True, repr=False)
     join: Annotated[
         tuple[Any, ...],
         BeforeValidator(_wrap_single_join),
