@@ -23,12 +23,17 @@ from claimsift.desk.backup import back_up
 from claimsift.desk.capacity import set_capacity
 from claimsift.desk.claim_ids import claim_numbers
 from claimsift.desk.erasing.erasure import Claimant, erase
+from claimsift.desk.errors import Conflict
+from claimsift.desk.handlers.referring import refer
+from claimsift.desk.handlers.suspicion import Suspicion
+from claimsift.desk.handlers.views import own_referrals
 from claimsift.desk.intake import load_claims, post_claims
 from claimsift.desk.queue import claims_at
 from claimsift.desk.search import search
 from claimsift.desk.storage.store import open_store
 from claimsift.desk.values import WeeklyCapacity
 from claimsift.desk.verification import verify
+from claimsift.errors import InputError
 from claimsift.reading.sources.reader import read_table
 from claimsift.scoring.history import with_own_history
 from claimsift.scoring.model_file.storage import save_model
@@ -49,6 +54,7 @@ messages = st.dictionaries(claim_ids, st.tuples(versions, reports), min_size=1, 
 capacities = st.sampled_from(
     [None, WeeklyCapacity(1), WeeklyCapacity(3), WeeklyCapacity(4, 1), WeeklyCapacity(6, 3)]
 )
+HANDLERS = ["kim", "lee"]
 positions = st.integers(0, 100)
 
 
@@ -91,6 +97,8 @@ class Desk(RuleBasedStateMachine):
         super().__init__()
         self.location, self.template, self.now = location, template, MONDAY
         self.expected, self.erased, self.capacity = {}, set(), None
+        # Each referral that was made, as its claim's id, its handler and its note.
+        self.referrals = set()
         self.store = self.open()
 
     def open(self):
@@ -128,6 +136,7 @@ class Desk(RuleBasedStateMachine):
             if claim_id in self.erased:
                 continue
             claim = self.expected.get(claim_id)
+            is_awaited = claim is None and any(sent[0] == claim_id for sent in self.referrals)
             if claim is None:
                 is_live = not is_history and report in (None, ("honest", None))
                 claim = self.expected[claim_id] = Expected([version], is_live)
@@ -135,6 +144,7 @@ class Desk(RuleBasedStateMachine):
                 claim.versions.append(claim.without_old_values(version) if is_file else version)
             if report:
                 claim.hear(*report, is_history)
+            claim.is_worked |= is_awaited
 
     @rule(message=messages, is_history=st.sampled_from([False, False, False, True]))
     def load(self, message, is_history):
@@ -189,6 +199,24 @@ class Desk(RuleBasedStateMachine):
             claim = self.expected[claim_id]
             claim.decision, claim.from_file, claim.is_worked = None, None, True
 
+    @rule(claim_id=claim_ids, handler=st.sampled_from(HANDLERS), note=st.sampled_from("AB"))
+    def refer(self, claim_id, handler, note):
+        def send():
+            refer(self.store, claim_id, handler, Suspicion("other", note))
+
+        is_new = (claim_id, handler, note) not in self.referrals
+        if claim_id in self.erased:
+            with pytest.raises(Conflict):
+                send()
+        elif is_new and claim_id not in self.expected and claim_id.swapcase() in self.expected:
+            with pytest.raises(InputError):
+                send()
+        else:
+            self.twice(send)
+            if claim_id in self.expected and is_new:
+                self.expected[claim_id].is_worked = True
+            self.referrals.add((claim_id, handler, note))
+
     @rule(capacity=capacities)
     def change_capacity(self, capacity):
         self.twice(lambda: set_capacity(self.store, capacity, "manager"))
@@ -201,6 +229,7 @@ class Desk(RuleBasedStateMachine):
         self.twice(lambda: erase(self.store, Claimant([claim_id]), "manager"))
         del self.expected[claim_id]
         self.erased.add(claim_id)
+        self.referrals = {sent for sent in self.referrals if sent[0] != claim_id}
 
     @rule(days=st.sampled_from([0, 0, 1, 7]))
     def restart(self, days):
@@ -244,6 +273,20 @@ class Desk(RuleBasedStateMachine):
             )
         if self.capacity and self.now < MONDAY + timedelta(7):
             self.check_the_first_week(claims)
+
+    @invariant()
+    def handlers_see_what_became_of_their_own_referrals(self):
+        claims = {claim.id: claim for claim in self.stored(list(self.expected))}
+        for handler in HANDLERS:
+            seen = own_referrals(self.store, handler).items
+            sent = [referral for referral in self.referrals if referral[1] == handler]
+            assert sorted((item.claim, handler, item.note) for item in seen) == sorted(sent)
+            for referral in seen:
+                if (claim := claims.get(referral.claim)) is None:
+                    assert referral.status == "waiting"
+                    continue
+                assert (referral.status, referral.hold) == (claim.status, claim.hold)
+                assert referral.outcome == (claim.outcome if claim.status == "closed" else None)
 
     def check_the_first_week(self, claims):
         """Untouched referrals fit into what the others leave, and are the best that could."""
