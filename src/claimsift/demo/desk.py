@@ -16,6 +16,7 @@ import pandas as pd
 from claimsift.config import load_settings
 from claimsift.demo.investigation import add_investigation
 from claimsift.demo.people import PARTIES, with_people
+from claimsift.demo.referrals import HANDLER, refer_some
 from claimsift.demo.repairs import with_padded_bills
 from claimsift.demo.rings import with_rings
 from claimsift.demo.synthetic import make_claims
@@ -35,9 +36,10 @@ from claimsift.training.settings import TrainSettings
 
 MODEL, RULES, STORE, NEW_CLAIMS = "model.claimsift", "rules.toml", "desk.db", "new-claims.csv"
 # Each account is named after its role.
-ACCOUNTS = ("investigator", "investigator-2", "manager", "auditor")
+ACCOUNTS = ("investigator", "investigator-2", "manager", "auditor", HANDLER)
 _CAPACITY, _RECOVERY = WeeklyCapacity(cases=12, audit=3), 0.8
 _CLOSED_IN_A_WEEK, _CLOSED_THIS_WEEK = 15, 3
+_REFERRED_IN_A_WEEK = 2
 _RULES_HEADER = "# The rules of claimsift's demo desk, for its synthetic claims."
 _RULES = f"""{_RULES_HEADER}
 
@@ -116,8 +118,9 @@ def _simulate_weeks(
 ) -> None:
     """Play through the team's work from `first_monday` until `now`.
 
-    Each week, two investigators close the top cases, and then that week's claims are loaded. At the
-    end each holds two open cases, one of them with a note and a follow-up date.
+    Each week, two investigators close the top cases, and then that week's claims are loaded. A
+    handler refers some of those. At the end each investigator holds two open cases, one of them
+    with a note and a follow-up date.
     """
     is_fraud = dict(zip(claims["claim_id"], claims["fraud"] == "Yes", strict=True))
     weeks = (claims["claim_date"] - pd.Timestamp(first_monday.date())).dt.days // 7
@@ -136,6 +139,7 @@ def _simulate_weeks(
         arrived = claims[weeks == week].drop(columns="fraud")
         if not arrived.empty:
             load_claims(store, arrived, "manager")
+            refer_some(store, claims[weeks == week], _REFERRED_IN_A_WEEK, seed=week)
     for turn in range(4):
         name = ACCOUNTS[turn % 2]
         claim = cases.take_best(store, name)
@@ -170,6 +174,8 @@ def _build_desk(folder: Path, rows: int, weeks: int) -> None:
         set_capacity(store, _CAPACITY, "manager")
         load_claims(store, history, "manager", history=True)
         _simulate_weeks(store, claims[~waiting], first_monday, now)
+        # This referral waits until someone loads the file of new claims.
+        refer_some(store, claims[waiting].tail(1), count=1, seed=weeks)
         add_investigation(store, ACCOUNTS[0])
 
 

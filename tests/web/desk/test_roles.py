@@ -9,7 +9,9 @@ from claimsift.desk.investigations.state import read_state
 from claimsift.desk.log import log_page
 
 PEOPLE = {"investigator", "manager", "auditor"}
-EVERYONE = PEOPLE | {"token", "nobody"}
+# A claims handler is none of the fraud team's `PEOPLE`, and is admitted only where named.
+SIGNED_IN = PEOPLE | {"handler"}
+EVERYONE = SIGNED_IN | {"token", "nobody"}
 WORKERS, OVERSEERS = {"investigator", "manager"}, {"manager", "auditor"}
 ADMITTED = {
     "GET /healthz": EVERYONE,
@@ -30,6 +32,12 @@ ADMITTED = {
     "POST /v1/investigations/{number}/files": {"token"},
     "GET /v1/investigations/{number}/files/{file}": PEOPLE | {"token"},
     "GET /v1/investigations/{number}/export": PEOPLE | {"token"},
+    "GET /v1/referrals": {"handler", "token"},
+    "POST /v1/referrals": {"handler", "token"},
+    "DELETE /v1/referrals/{number}": {"handler", "token"},
+    "GET /desk/referrals": {"handler"},
+    "POST /desk/referrals": {"handler"},
+    "POST /desk/referrals/withdraw": {"handler", "manager"},
     "GET /desk/assets/{digest}/{name}": EVERYONE,
     "GET /desk/sign-in": EVERYONE,
     "GET /desk/oidc/start": EVERYONE,
@@ -77,7 +85,10 @@ ADMITTED = {
 OTHERWISE = {"GET /desk/oidc/start": 404, "GET /desk/oidc/callback": 404, "POST /desk/upload": 422}
 # The demo has no other model to change to.
 OTHERWISE |= {"POST /desk/models/promote": 409, "POST /desk/models/roll-back": 409}
+# No referral with the number 1 waits for its claim.
+OTHERWISE |= {"DELETE /v1/referrals/{number}": 404, "POST /desk/referrals/withdraw": 404}
 BODIES = {
+    "POST /v1/referrals": {"claim": "CL000002", "note": "Odd."},
     "POST /v1/investigations": {"claim": "CL000001", "owner": "manager"},
     "POST /v1/investigations/{number}/actions": {"action": "note", "note": "Seen."},
 }
@@ -124,6 +135,8 @@ def call(desk, visitor, route, claim, guard, headers=None):
         if path == "/desk/party":
             moved = json.dumps([claim["claim_id"], "claimant", 0])
             sent["data"] |= {f"move:{moved}": "on", "reason": "Another licence."}
+        if path == "/desk/referrals":
+            sent["data"] |= {"claim": "CL000002", "concern": "other"}
         if path == "/desk/investigations":
             sent["data"]["claim"] = "CL000002"
     return visitor.request(method, path, **sent)
@@ -139,7 +152,8 @@ def test_each_route_admits_only_its_callers(desk, suspect, caller):
     visitor = (
         desk.api if caller == "token" else desk.visitor(None if caller == "nobody" else caller)
     )
-    guard = visitor.fields("/" if caller in PEOPLE else "/desk/sign-in")["guard"]
+    start = "/desk/referrals" if caller == "handler" else "/"
+    guard = visitor.fields(start if caller in SIGNED_IN else "/desk/sign-in")["guard"]
     for route, admitted in ADMITTED.items():
         before, answer = last_event(desk), call(desk, visitor, route, suspect, guard)
         to_sign_in = answer.headers.get("location", "").startswith("/desk/sign-in")
@@ -148,7 +162,9 @@ def test_each_route_admits_only_its_callers(desk, suspect, caller):
             assert to_sign_in == (route == "POST /desk/sign-out"), route
             continue
         assert last_event(desk) == before, route
-        if caller in PEOPLE and admitted != {"token"}:
+        if (caller, route) == ("handler", "GET /"):
+            assert (answer.headers["location"], answer.text) == (start, "")
+        elif caller in SIGNED_IN and admitted != {"token"}:
             assert answer.status_code == 403, route
         else:
             is_page = " /desk/" in route or route == "GET /"
@@ -166,7 +182,7 @@ def test_with_no_token_set_only_the_health_check_is_open(open_desk, suspect):
 
 def test_nothing_is_changed_from_another_site(desk, suspect):
     desk.api.post("/v1/claims", json={"claims": [suspect]}).raise_for_status()
-    manager, stranger = desk.visitor("manager"), desk.visitor()
+    manager, handler, stranger = desk.visitor("manager"), desk.visitor("handler"), desk.visitor()
     guard, before = manager.fields("/")["guard"], last_event(desk)
     elsewhere = {"Origin": "http://elsewhere.example", "Sec-Fetch-Site": "cross-site"}
     for route in filter(lambda route: not route.startswith("GET"), ADMITTED):
@@ -175,6 +191,8 @@ def test_nothing_is_changed_from_another_site(desk, suspect):
         for wrong in ("", "é", stranger.fields("/desk/sign-in")["guard"]):
             assert call(desk, manager, route, suspect, wrong).status_code == 403, route
     as_a_form = {"Content-Type": "text/plain"}
+    assert call(desk, handler, "POST /desk/referrals", suspect, guard).status_code == 403
+    assert call(desk, handler, "POST /v1/referrals", suspect, "", as_a_form).status_code == 403
     assert call(desk, manager, "POST /v1/claims", suspect, "", as_a_form).status_code == 403
     assert last_event(desk) == before
 

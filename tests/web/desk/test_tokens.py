@@ -36,13 +36,14 @@ def test_a_token_does_only_what_its_scopes_allow(desk, program, suspect):
             "read": client.get(path),
             "investigations": client.get("/v1/investigations"),
             "events": client.get("/v1/events"),
+            "referrals": client.get("/v1/referrals"),
             "score": client.post("/v1/score", json=body),
             "metrics": client.get("/metrics"),
         }
         statuses = {name: answer.status_code for name, answer in answers.items()}
         allowed = ["read", "events"] if scope == "read" else [scope]
         assert statuses == dict.fromkeys(SCOPES, 403) | dict.fromkeys(allowed, 200)
-        assert client.get("/v1/model").status_code == 200
+        assert client.get("/v1/model").status_code == (403 if scope == "referrals" else 200)
         assert client.get("/").status_code == 303
 
 

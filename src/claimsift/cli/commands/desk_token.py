@@ -38,8 +38,8 @@ def add(
         list[str],
         Option(
             "--scope",
-            help="What it may do: claims, outcomes, read, investigations, events, score or "
-            "metrics. Repeatable.",
+            help="What it may do: claims, outcomes, read, investigations, events, referrals, "
+            "score or metrics. Repeatable.",
             metavar="SCOPE",
         ),
     ],

@@ -25,7 +25,7 @@ user = typer.Typer(
 )
 
 Name = Annotated[str, Argument(metavar="NAME", help="What the person signs in as.")]
-_ROLE_HELP = "investigator, manager or auditor."
+_ROLE_HELP = "investigator, manager, auditor or handler."
 ByProvider = Annotated[
     bool, Option("--oidc", help="No password: the person signs in by OpenID Connect.")
 ]

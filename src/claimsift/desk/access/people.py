@@ -2,6 +2,7 @@
 
 The desk is the service that keeps claims and investigators' cases in a database, its store.
 Investigators work on cases, managers may also decide other people's, and auditors only read.
+Claims handlers are outside the fraud team: they only refer claims to it.
 `actor` is who makes a change, as the log names them, and `typed` is a name as someone entered it.
 """
 
@@ -21,8 +22,10 @@ from claimsift.desk.values import Case
 from claimsift.errors import InputError, nearest_hint
 from claimsift.store_schema import people, sessions
 
-Role = Literal["investigator", "manager", "auditor"]
+Role = Literal["investigator", "manager", "auditor", "handler"]
 ROLES: tuple[Role, ...] = get_args(Role)
+# The roles that may see claims. No other role sees anything that a route does not grant it by name.
+FRAUD_TEAM: tuple[Role, ...] = ("investigator", "manager", "auditor")
 CASE_WORKERS: tuple[Role, ...] = ("investigator", "manager")
 # A name has no brackets, because the log uses them for actors that are not people, as in (desk).
 _NAME = re.compile(r"\w[^()<>\"]{0,199}")

@@ -17,9 +17,11 @@ from claimsift.errors import InputError, nearest_hint
 from claimsift.store_schema import tokens
 
 # A token may be allowed to post claims, to record outcomes, to read claims and cases, to read
-# and work on investigations, to read the events of holds, to score claims without storing them, and
-# to read the metrics.
-TokenScope = Literal["claims", "outcomes", "read", "investigations", "events", "score", "metrics"]
+# and work on investigations, to read the events of holds, to refer claims as a handler does, to
+# score claims without storing them, and to read the metrics.
+TokenScope = Literal[
+    "claims", "outcomes", "read", "investigations", "events", "referrals", "score", "metrics"
+]
 SCOPES: tuple[TokenScope, ...] = get_args(TokenScope)
 # Scanners for leaked secrets can tell such a token by its start.
 _PREFIX = "claimsift_"

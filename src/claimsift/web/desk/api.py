@@ -15,6 +15,7 @@ from fastapi import APIRouter, Path, Query, Request, Response
 
 from claimsift.desk.cases import set_outcome
 from claimsift.desk.errors import InvalidOutcome
+from claimsift.desk.handlers.yields import yields
 from claimsift.desk.intake import post_claims
 from claimsift.desk.parties.comparisons import named_parties
 from claimsift.desk.performance import performances
@@ -153,11 +154,12 @@ def open_cases(
 
 @router.get("/v1/results", responses=documented_responses(documents.Results, "Each model's."))
 def model_results(site: CurrentSite, caller: OverseeingReader) -> Response:
-    """Each model's counted results, estimates and verdict, as on the Team page."""
+    """Each model's results and verdict, and each source's yield, as on the Team page."""
     models = performances(site.store).items
     return json_answer(
         models[0].sha256,
         models=[documents.ModelResults(**vars(model)).model_dump(mode="json") for model in models],
+        sources=yields(site.store),
     )
 
 

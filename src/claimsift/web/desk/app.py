@@ -29,8 +29,10 @@ from claimsift.web.desk import (
     team_page,
     upload_page,
 )
-from claimsift.web.desk.callers import require_token
+from claimsift.web.desk.callers import require_token, require_token_beyond_referrals
 from claimsift.web.desk.cookies import Cookies
+from claimsift.web.desk.handlers import api as referral_api
+from claimsift.web.desk.handlers import pages as referral_pages
 from claimsift.web.desk.holds import routes as hold_routes
 from claimsift.web.desk.holds.webhook import sending_events
 from claimsift.web.desk.investigations import api as investigation_api
@@ -100,7 +102,7 @@ def add_desk(app: FastAPI, site: Site) -> None:
     bearer = Depends(HTTPBearer(auto_error=False))
     token_checks = {
         SCORE: require_token("score"),
-        MODEL: require_token(),
+        MODEL: require_token_beyond_referrals,
         METRICS: require_token("metrics"),
     }
     guards = {path: [bearer, Depends(check)] for path, check in token_checks.items()}
@@ -110,12 +112,14 @@ def add_desk(app: FastAPI, site: Site) -> None:
     app.include_router(party_api.router, dependencies=[bearer])
     app.include_router(investigation_api.router, dependencies=[bearer])
     app.include_router(hold_routes.api_router, dependencies=[bearer])
+    app.include_router(referral_api.router, dependencies=[bearer])
     pages = (
         sign_in,
         queue_pages,
         claim_page,
         investigation_pages,
         party_pages,
+        referral_pages,
         supplier_page,
         team_page,
         hold_routes,

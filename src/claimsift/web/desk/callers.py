@@ -5,8 +5,9 @@ admits by giving a parameter one of the types at the end of this file.
 
 The desk is the server's mode in which investigators work on cases that are kept in a database, the
 store. A scope is one thing that a token may do: "claims" (post them), "outcomes" (record them),
-"read", "investigations", "events", "score" or "metrics". A role is "investigator", "manager" or
-"auditor". The first two are `CASE_WORKERS`, and the last two are `OVERSEERS`.
+"read", "investigations", "events", "referrals", "score" or "metrics". The `FRAUD_TEAM` has the
+roles "investigator", "manager" and "auditor". The first two are `CASE_WORKERS`, and the last two
+are `OVERSEERS`. The role "handler" is outside that team, and may only refer claims to it.
 """
 
 import re
@@ -16,7 +17,7 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
-from claimsift.desk.access.people import CASE_WORKERS, ROLES, Person, Role
+from claimsift.desk.access.people import CASE_WORKERS, FRAUD_TEAM, Person, Role
 from claimsift.desk.access.sessions import signed_in
 from claimsift.desk.access.tokens import SCOPES, TokenScope, token_with_secret
 from claimsift.desk.calendar import time_zone_of
@@ -59,7 +60,8 @@ def _require_role(*roles: Role) -> Callable[..., Person]:
         if (person := current_person(request, site)) is None:
             raise NotSignedIn("The desk needs a token or a person’s sign-in.", _TOKEN_HINT)
         if person.role not in roles:
-            message = f"This is for {' and '.join(f'{role}s' for role in roles)}."
+            named = " and ".join(f"{role}s" for role in roles)
+            message = f"This is for {'the fraud team' if roles == FRAUD_TEAM else named}."
             raise Forbidden(message, f"your role is {person.role}. Whoever runs the desk sets it.")
         return person
 
@@ -92,6 +94,14 @@ def require_token(scope: TokenScope | None = None) -> Callable[..., Caller]:
     return token_holder
 
 
+def require_token_beyond_referrals(request: Request, site: CurrentSite) -> Caller:
+    """Admit any token but one that may only refer claims, which learns no more than a handler."""
+    caller = require_token()(request, site)
+    if set(caller.scopes) == {"referrals"}:
+        raise Forbidden("The token may only refer claims.", "ask whoever runs the desk.")
+    return caller
+
+
 def _require_token_or_role(scope: TokenScope, *roles: Role) -> Callable[..., Caller]:
     """Return a dependency that admits a token with this scope, or a person with such a role."""
 
@@ -103,23 +113,28 @@ def _require_token_or_role(scope: TokenScope, *roles: Role) -> Callable[..., Cal
         is_json = re.match(r"(?i)application/json\s*(;|$)", request.headers.get("content-type", ""))
         if request.method != "GET" and not is_json:
             raise Forbidden("The body is not marked as JSON.", "set its Content-Type.")
-        return Caller(person.name, (scope, "read"))
+        return Caller(person.name, (scope, "read") if person.role in FRAUD_TEAM else (scope,))
 
     return token_or_person
 
 
-# For pages, which only people use.
-Anyone = Annotated[Person, Depends(_require_role(*ROLES))]
+# For pages, which only people use. `Anyone` is anyone in the fraud team, and so no handler.
+Anyone = Annotated[Person, Depends(_require_role(*FRAUD_TEAM))]
 CaseWorker = Annotated[Person, Depends(_require_role(*CASE_WORKERS))]
 Manager = Annotated[Person, Depends(_require_role("manager"))]
 Overseer = Annotated[Person, Depends(_require_role(*OVERSEERS))]
+Handler = Annotated[Person, Depends(_require_role("handler"))]
+HandlerOrManager = Annotated[Person, Depends(_require_role("handler", "manager"))]
 # For the API, which tokens may use too.
-Reader = Annotated[Caller, Depends(_require_token_or_role("read", *ROLES))]
+Reader = Annotated[Caller, Depends(_require_token_or_role("read", *FRAUD_TEAM))]
 OverseeingReader = Annotated[Caller, Depends(_require_token_or_role("read", *OVERSEERS))]
 EventReader = Annotated[Caller, Depends(_require_token_or_role("events", *OVERSEERS))]
 Decider = Annotated[Caller, Depends(_require_token_or_role("outcomes", *CASE_WORKERS))]
 Sender = Annotated[Caller, Depends(_require_token_or_role("claims", "manager"))]
-InvestigationReader = Annotated[Caller, Depends(_require_token_or_role("investigations", *ROLES))]
+Referrer = Annotated[Caller, Depends(_require_token_or_role("referrals", "handler"))]
+InvestigationReader = Annotated[
+    Caller, Depends(_require_token_or_role("investigations", *FRAUD_TEAM))
+]
 InvestigationWorker = Annotated[
     Caller, Depends(_require_token_or_role("investigations", *CASE_WORKERS))
 ]

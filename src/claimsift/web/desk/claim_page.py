@@ -16,6 +16,7 @@ from fastapi import APIRouter, Request, Response
 from claimsift.desk import cases
 from claimsift.desk.access.people import Person, list_people
 from claimsift.desk.errors import Conflict, Forbidden, NotFound, StoreUnavailable
+from claimsift.desk.handlers.views import claim_referrals
 from claimsift.desk.investigations.views import investigations_around
 from claimsift.desk.models import DeskModel
 from claimsift.desk.parties.comparisons import named_parties
@@ -103,6 +104,7 @@ def _claim_page(
         details=_claim_details(site, view, current),
         current_model=current.sha256,
         parties=named_parties(site.store, claim_id),
+        referrals=claim_referrals(site.store, claim_id),
         investigations=investigations_around(site.store, view),
         colleagues=[other.name for other in list_people(site.store) if other.works_cases],
         typed=typed,

@@ -15,6 +15,7 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
+from claimsift.desk.handlers.yields import SourceYield
 from claimsift.desk.parties.comparisons import NamedParty
 from claimsift.desk.values import (
     Case,
@@ -39,7 +40,7 @@ _OUTCOME_HINT = (
 _REFUSALS = {
     401: "There is neither a token nor a person's sign-in.",
     403: "From another site's page, or not for this token's scopes or this person's role.",
-    404: "There is no such claim, party, investigation or file.",
+    404: "There is no such claim, party, investigation, file or referral.",
     409: "The present state of the case or the investigation does not allow this.",
     413: "Too many claims or bytes.",
     422: "A bad claim, body or parameter. Nothing was stored.",
@@ -138,6 +139,7 @@ class ModelResults(BaseModel):
 # The answer of GET /v1/results.
 class Results(Document):
     models: list[ModelResults] = Field(description="The current model, then the earlier ones.")
+    sources: list[SourceYield] = Field(description="What each source of cases has found.")
 
 
 # The answer of GET /v1/suppliers.

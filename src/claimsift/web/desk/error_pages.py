@@ -11,10 +11,10 @@ from fastapi import Request, Response
 from claimsift.errors import InputError
 from claimsift.web.desk.forms import unsaved_fields
 from claimsift.web.desk.sign_in import safe_return_path
-from claimsift.web.desk.site import Site, flash_message
+from claimsift.web.desk.site import HANDLERS_PAGE, Site, flash_message
 from claimsift.web.refusals import BEARER_CHALLENGE, RouteError, json_refusal
 
-_NO_PAGE = InputError("There is no such page.", "check the address, or start from the queue.")
+_NO_PAGE = InputError("There is no such page.", "check the address, or go back to the start.")
 
 
 def _retry_path(request: Request, submitted: dict[str, str]) -> str:
@@ -34,6 +34,12 @@ def _retry_path(request: Request, submitted: dict[str, str]) -> str:
     return safe_return_path(f"{path}?{query}" if query else path)
 
 
+def _is_handler(request: Request) -> bool:
+    """Return whether the request is known to come from a claims handler."""
+    person = getattr(request.state, "person", None)
+    return person is not None and person.role == "handler"
+
+
 def _error_page(site: Site, request: Request, status: int, error: InputError) -> Response:
     """Return a page with the error and any unsaved note, or for 401 go to the sign-in page."""
     submitted = getattr(request.state, "typed", {})
@@ -43,6 +49,9 @@ def _error_page(site: Site, request: Request, status: int, error: InputError) ->
         if is_post:
             flash_message(request, "Your sign-in had ended, so nothing was saved.", failed=True)
         return site.redirect("/desk/sign-in", next=None if retry_path == "/" else retry_path)
+    if status == 403 and request.scope["path"] == "/" and _is_handler(request):
+        # Everyone starts at the queue, which a handler may not see.
+        return site.redirect(HANDLERS_PAGE)
     can_retry = status >= 500 or (is_post and retry_path != "/" and status != 404)
     return site.page(
         request,

@@ -16,7 +16,7 @@ from fastapi import Depends, Request
 from jinja2 import ChoiceLoader, Environment, PackageLoader
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
-from claimsift.desk.access.people import ROLES, Role
+from claimsift.desk.access.people import FRAUD_TEAM, Role
 from claimsift.desk.storage.store import Store
 from claimsift.report.page import new_environment
 from claimsift.web.desk.asset_routes import ASSET_FOLDER
@@ -28,12 +28,14 @@ from claimsift.web.settings import DeskSettings, Service
 
 # The roles that may see the team's figures and the log.
 OVERSEERS: tuple[Role, ...] = ("manager", "auditor")
+# The only page that a claims handler may see.
+HANDLERS_PAGE = "/desk/referrals"
 # The links in each page's header: a label, a path, a keyboard shortcut, and the roles that see it.
 _SECTIONS = (
-    ("Queue", "/", "q", ROLES),
-    ("Investigations", "/desk/investigations", "i", ROLES),
-    ("Parties", "/desk/parties", "p", ROLES),
-    ("Suppliers", "/desk/suppliers", "s", ROLES),
+    ("Queue", "/", "q", FRAUD_TEAM),
+    ("Investigations", "/desk/investigations", "i", FRAUD_TEAM),
+    ("Parties", "/desk/parties", "p", FRAUD_TEAM),
+    ("Suppliers", "/desk/suppliers", "s", FRAUD_TEAM),
     ("Team", "/desk/team", "t", OVERSEERS),
     ("Holds", "/desk/holds", "o", OVERSEERS),
     ("Models", "/desk/models", "e", OVERSEERS),
@@ -101,6 +103,7 @@ class Site:
             "here": request.scope["path"],
             "now": self.store.now().astimezone(getattr(request.state, "zone", UTC)),
             "person": person,
+            "is_in_team": person is not None and person.role in FRAUD_TEAM,
             "sections": [
                 (label, path, key)
                 for label, path, key, roles in _SECTIONS

@@ -13,6 +13,8 @@ from claimsift.desk.calendar import set_time_zone
 from claimsift.desk.capacity import set_capacity
 from claimsift.desk.errors import StoreUnavailable
 from claimsift.desk.figures import workload
+from claimsift.desk.handlers.views import all_waiting
+from claimsift.desk.handlers.yields import yields
 from claimsift.desk.performance import performances
 from claimsift.desk.queue import list_sizes
 from claimsift.desk.values import WeeklyCapacity
@@ -43,6 +45,8 @@ def _team_page(
         load=workload(site.store),
         result=result,
         models=models,
+        yields=yields(site.store),
+        waiting_referrals=all_waiting(site.store),
         rows=figure_rows(result) if result else None,
         current=site.model.refreshed(),
         # A list of cases is given by a filter and an owner, and None is any owner.

@@ -16,6 +16,7 @@ from dataclasses import replace
 from datetime import date, datetime
 from typing import Any
 
+from claimsift.desk.handlers.suspicion import CONCERNS
 from claimsift.desk.investigations.timeline import CLAIM_MADE, TimelineEntry
 from claimsift.desk.values import Event
 from claimsift.wording import format_count
@@ -29,6 +30,9 @@ _EVENT_SENTENCES = {
     "chosen": "added a reason to check the claim: {reason}",
     "dropped": "removed a reason to check the claim: {reason}",
     "withdrawn": "withdrew the case",
+    "referred": "referred the claim",
+    "referral-waiting": "referred a claim that the desk had not received",
+    "referral-withdrawn": "withdrew referral {referral} before its claim arrived",
     "reported": "gave the outcome {outcome}",
     "upheld": "kept the outcome {outcome} against a file",
     "viewed": "looked at the claim",
@@ -152,6 +156,8 @@ _INTERNAL_DETAILS = {
     "keeps_score",
     "position",
     "file_number",
+    "referral",
+    "sent_at",
 }
 # The same for events that are about no single claim.
 _INTERNAL_DESK_DETAILS = {"note", "sides", "decision", "last_claim", "read_after_event"}
@@ -293,6 +299,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "actor": display_actor,
     "age": _format_age,
     "as_text": as_text,
+    "concern": CONCERNS.get,
     "counted": format_count,
     "day": _format_date,
     "describe_action": _describe_action,

@@ -1,0 +1,1 @@
+"""The pages and the JSON routes by which claims handlers refer claims."""
