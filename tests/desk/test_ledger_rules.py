@@ -27,6 +27,7 @@ from claimsift.desk.errors import Conflict
 from claimsift.desk.handlers.referring import refer
 from claimsift.desk.handlers.suspicion import Suspicion
 from claimsift.desk.handlers.views import own_referrals
+from claimsift.desk.holds.feed import events_after
 from claimsift.desk.intake import load_claims, post_claims
 from claimsift.desk.queue import claims_at
 from claimsift.desk.search import search
@@ -99,6 +100,7 @@ class Desk(RuleBasedStateMachine):
         self.expected, self.erased, self.capacity = {}, set(), None
         # Each referral that was made, as its claim's id, its handler and its note.
         self.referrals = set()
+        self.last_event, self.polled_holds = 0, {}
         self.store = self.open()
 
     def open(self):
@@ -287,6 +289,21 @@ class Desk(RuleBasedStateMachine):
                     continue
                 assert (referral.status, referral.hold) == (claim.status, claim.hold)
                 assert referral.outcome == (claim.outcome if claim.status == "closed" else None)
+
+    @invariant()
+    def a_poller_knows_every_hold(self):
+        """A claims system that reads each event once agrees with the desk, but for old frauds."""
+        for event in events_after(self.store, self.last_event, limit=1_000):
+            self.last_event, claim = event.id, (event.data.book, event.data.id)
+            if event.type in ("claim.held", "claim.released"):
+                assert self.polled_holds.get(claim, False) != event.data.hold
+                self.polled_holds[claim] = event.type == "claim.held"
+        for claim in self.stored(list(self.expected)):
+            expected = self.expected[claim.id]
+            assert claim.hold == (claim.status == "open" or expected.outcome == "fraud")
+            polled = self.polled_holds.get(("default", claim.id))
+            if polled is not None or expected.is_live or claim.outcome_source != "history":
+                assert claim.hold == bool(polled)
 
     def check_the_first_week(self, claims):
         """Untouched referrals fit into what the others leave, and are the best that could."""

@@ -10,6 +10,7 @@ import pytest
 
 from claimsift.desk import cases
 from claimsift.desk.backup import back_up
+from claimsift.desk.books import book_to_install
 from claimsift.desk.capacity import set_capacity
 from claimsift.desk.erasing.erasure import Claimant, erase
 from claimsift.desk.holds.deliveries import (
@@ -30,7 +31,7 @@ from claimsift.desk.values import WeeklyCapacity
 from claimsift.desk.verification import repair, verify
 from claimsift.errors import InputError
 from claimsift.store_schema.outbox_tables import deliveries, outbox
-from tests.desk.sample import open_cases, records
+from tests.desk.sample import install_model, open_cases, records
 
 FORMATS = Path(__file__).parents[2] / "formats"
 
@@ -139,7 +140,8 @@ def test_verify_finds_a_lost_event_and_repair_makes_it_again(desk):
 
 def test_no_id_is_used_again_after_an_erasure_or_a_restore(desk, tmp_path):
     last = feed(desk)[-1]
-    erase(desk, Claimant([last.data.id]), "manager")
+    erased = erase(desk, Claimant([last.data.id]), "manager")
+    assert erased.left[0].what == "The hold on 1 claim in the claims system"
     assert story(desk, last.data.id) == [] and delivery_backlog(desk).count == len(feed(desk))
     back_up(desk, tmp_path / "copy.db", "manager")
     first, second = open_cases(desk)[:2]
@@ -196,6 +198,21 @@ def test_overdue_holds_and_the_days_that_honest_claims_waited(desk):
     assert (hold_figures(desk).overdue, hold_figures(desk).released) == (0, {})
     with pytest.raises(InputError, match="0 days"):
         set_deadline(desk, 0, "manager")
+
+
+def test_books_share_the_feed_but_not_their_holds_or_deadlines(desk, plain_model, new_claims):
+    install_model(book_to_install(desk, "home"), plain_model)
+    home, claim_id = desk.in_book("home"), open_cases(desk)[0].id
+    load_claims(home, new_claims[:100], "manager")
+    cases.set_outcome(home, claim_id, "ann", "honest")
+    set_deadline(home, 3, "manager")
+    latest = [event.data for event in events_after(desk, latest_only=True)]
+    holds = {claim.book: claim.hold for claim in latest if claim.id == claim_id}
+    assert holds == {"default": True, "home": False}
+    first, second = hold_figures(desk), hold_figures(home)
+    assert (first.deadline_days, first.released, first.open) == (None, {}, second.open + 1)
+    assert (second.deadline_days, second.released["honest"].claims) == (3, 1)
+    assert verify(desk).differences == verify(home).differences == []
 
 
 def test_the_nightly_file_goes_on_from_the_last(cli, desk, location, tmp_path):

@@ -47,7 +47,9 @@ def quiet_desk(desk):
 
 
 def hold(client, suspect, *ids):
-    alone = dict.fromkeys(("policyholder", "account", "phone", "address"))
+    # The claims share nothing, so that a fraud among them reopens no other's case.
+    shared = [name for name in suspect if name.startswith(("claimant", "witness_", "repairer"))]
+    alone = dict.fromkeys(("policyholder", "account", "phone", "address", *shared))
     claims = [suspect | alone | {"claim_id": claim_id} for claim_id in ids]
     answer = client.post("/v1/claims", json={"claims": claims}).raise_for_status()
     assert all(claim["hold"] for claim in answer.json()["claims"])
@@ -78,7 +80,9 @@ def test_a_failing_claim_keeps_its_order_and_blocks_no_other(
     with sending_events(store, WebhookReceiver(receiver.url, (b"x" * 24, KEY), 2)):
         wait_until(lambda: delivery_backlog(store).count == 3 and delivery_backlog(store).failed)
         assert set(types_of(receiver.seen, "stuck")) == {"claim.held"}
-        page = quiet_desk.visitor("manager").get("/desk/holds").text
+        manager = quiet_desk.visitor("manager")
+        assert "has not accepted 3 events" in manager.get("/desk/team").text
+        page = manager.get("/desk/holds").text
         assert problem in page and "key=hidden" not in page
         receiver.answer = lambda event: 204
         wait_until(lambda: delivery_backlog(store).count == 0)

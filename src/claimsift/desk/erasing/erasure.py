@@ -38,6 +38,7 @@ from claimsift.desk.erasing.redaction import Redactor, RetainedData, add_targets
 from claimsift.desk.errors import StoreUnavailable
 from claimsift.desk.investigations.legal_holds import preserving_held_texts, refuse_if_held
 from claimsift.desk.investigations.state import rebuild_investigations
+from claimsift.desk.ledger.announcements import latest_event
 from claimsift.desk.ledger.change import Change
 from claimsift.desk.ledger.facts import Fact
 from claimsift.desk.linking.index import read_rows_without_values, remove_rows, signed
@@ -51,13 +52,14 @@ from claimsift.desk.loading.staging import discard_pending, erasing
 from claimsift.desk.models import DeskModel, kept_model, model_in_use
 from claimsift.desk.planning.link_cases import neighbours
 from claimsift.desk.planning.queue_update import update_links, update_week
-from claimsift.desk.storage.bulk import change_among
+from claimsift.desk.storage.bulk import change_among, rows_among
 from claimsift.desk.storage.store import Store
 from claimsift.reading.cells.arrays import string_array
 from claimsift.reading.cells.names import tidy_spelling
 from claimsift.scoring.history import with_own_history
 from claimsift.store_schema import (
     chances,
+    claims,
     events,
     files,
     link_rows,
@@ -68,6 +70,7 @@ from claimsift.store_schema import (
     terms,
     versions,
 )
+from claimsift.store_schema.outbox_tables import outbox
 from claimsift.wording import format_count
 
 __all__ = ["Claimant", "Erased", "Preview", "compact", "erase", "erase_expired", "preview"]
@@ -215,6 +218,14 @@ def _left_corrected(matched: MatchedClaims) -> Iterator[RetainedData]:
         yield RetainedData(f"{what} ({', '.join(matched.corrected)})", why)
 
 
+def _left_on_hold(connection: sa.Connection, numbers: Sequence[int]) -> Iterator[RetainedData]:
+    """Count the claims whose payments a claims system has been told to hold."""
+    held = sa.select(claims.c.number).join(outbox, latest_event).where(outbox.c.hold)
+    if count := len(rows_among(connection, held, claims.c.number, numbers)):
+        why = "An erased claim has no events, so the desk sends no release. Settle it there."
+        yield RetainedData(f"The hold on {format_count(count, 'claim')} in the claims system", why)
+
+
 def _left_in_rules(redactor: Redactor) -> Iterator[RetainedData]:
     """Name the stored rules that mention the claimant."""
     patterns = redactor.patterns_for(number=None, in_fields=True)
@@ -347,8 +358,10 @@ def erase(store: Store, claimant: Claimant, actor: str) -> Erased:
         discard_pending(connection)
         traces = find_traces(connection, desk.model, claimant.parties)
         matched = find_claims(connection, desk.model, claimant, traces.own_claims)
+        holds = list(_left_on_hold(connection, matched.numbers))
         redactor, values, deleted_files = _remove(store, change, claimant, matched, traces)
         left = [
+            *holds,
             *_left_corrected(matched),
             *traces.left,
             *redactor.left,

@@ -19,6 +19,7 @@ from claimsift.desk.storage.bulk import change_among, insert_rows
 from claimsift.desk.storage.store import write_setting
 from claimsift.reading.databases.store_claims import read_setting
 from claimsift.store_schema import cases, claims, claims_with_cases, events
+from claimsift.store_schema.books import in_book
 from claimsift.store_schema.outbox_tables import deliveries, outbox
 
 EventType = Literal["claim.held", "claim.released", "claim.decided", "claim.reopened"]
@@ -54,7 +55,8 @@ def _claims_logged(first_log_event: int, *conditions: sa.ColumnElement[bool]) ->
 def unannounced(connection: sa.Connection, first_log_event: int | None = None) -> Sequence[Any]:
     """Return a row for each claim that is owed an event, with its state and its last event's.
 
-    Only claims in the log's events from `first_log_event` on are looked at, or with None all.
+    Only claims in the log's events from `first_log_event` on are looked at. With None, all
+    of the book's are.
     """
     needs_first_event = IS_HELD & ~_IS_OLD_CLAIM
     query = sa.select(claims.c.number, claims.c.id, cases.c.opened_at, _IS_OPEN.label("is_open"))
@@ -62,7 +64,9 @@ def unannounced(connection: sa.Connection, first_log_event: int | None = None) -
     query = query.add_columns(outbox.c.hold.label("last_hold"))
     query = query.add_columns(outbox.c.outcome.label("last_outcome"))
     query = query.select_from(claims_with_cases.outerjoin(outbox, latest_event))
-    if first_log_event is not None:
+    if first_log_event is None:
+        query = query.where(in_book(connection, claims.c.number))
+    else:
         query = query.where(claims.c.number.in_(_claims_logged(first_log_event)))
         decided = _claims_logged(first_log_event, events.c.action.in_(("closed", "outcome")))
         needs_first_event |= claims.c.number.in_(decided)
@@ -98,7 +102,7 @@ def _store_events(connection: sa.Connection, now: datetime, rows: Sequence[Seque
 def announce(connection: sa.Connection, now: datetime, first_log_event: int | None = None) -> None:
     """Store the events that are owed to the claims in the log from `first_log_event` on.
 
-    With None, as after an upgrade, all claims get theirs, and a first hold is dated to its case.
+    With None, as after an upgrade, the whole book gets them. A first hold is dated to its case.
     """
     rows = []
     for claim in unannounced(connection, first_log_event):

@@ -15,6 +15,8 @@ from claimsift.desk.errors import StoreUnavailable
 from claimsift.desk.figures import workload
 from claimsift.desk.handlers.views import all_waiting
 from claimsift.desk.handlers.yields import yields
+from claimsift.desk.holds.deliveries import delivery_backlog
+from claimsift.desk.holds.waiting import hold_figures
 from claimsift.desk.performance import performances
 from claimsift.desk.queue import list_sizes
 from claimsift.desk.values import WeeklyCapacity
@@ -51,6 +53,8 @@ def _team_page(
         current=site.model.refreshed(),
         # A list of cases is given by a filter and an owner, and None is any owner.
         disputed=list_sizes(site.store, {"all": ("disputed", None)})["all"],
+        overdue=hold_figures(site.store, limit=0).overdue,
+        backlog=delivery_backlog(site.store, limit=0),
         typed=typed,
         error=error,
     )
