@@ -60,7 +60,7 @@ def test_the_desk_starts_with_rules_and_random_checks_and_learns(book, tmp_path,
         store.now = lambda: next_monday
         load_claims(store, claims[600:], "manager")
         # The desk keeps part of an audit's place for the claims that it still expects this week.
-        assert reasons(store) in ({"score": 45, "audit": 4}, {"score": 45, "audit": 5})
+        assert reasons(store) in ({"score": 48, "audit": 1}, {"score": 48, "audit": 2})
         assert verify(store).differences == []
 
 

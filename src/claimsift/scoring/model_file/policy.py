@@ -16,7 +16,7 @@ from claimsift.stored import Stored
 
 CutoffOn = Literal["probability", "expected_saving", "score"]
 # A model from a cold start keeps at least this share of its checks random.
-LEAST_RANDOM_SHARE = 0.1
+LEAST_RANDOM_SHARE = 0.05
 
 
 @dataclass(frozen=True)

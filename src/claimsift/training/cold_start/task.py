@@ -45,6 +45,8 @@ from claimsift.wording import setting
 # The ordinary training takes over once checks have found this many frauds, and as many honest
 # claims.
 OUTCOMES_NEEDED = 150
+# The ordinary model keeps more checks random, because its forecast rests on them.
+_ORDINARY_RANDOM_SHARE = 0.1
 # These findings are about a backtest or a forecast, which the first two stages lack.
 _IRRELEVANT_FINDINGS = (
     "too-few-frauds",
@@ -92,7 +94,7 @@ def _progress(outcomes: Outcomes) -> ColdStartProgress:
         return ColdStartProgress("random", checked, frauds, 1.0)
     if fewer < OUTCOMES_NEEDED:
         return ColdStartProgress("learning", checked, frauds, LEAST_RANDOM_SHARE)
-    return ColdStartProgress("ordinary", checked, frauds, LEAST_RANDOM_SHARE)
+    return ColdStartProgress("ordinary", checked, frauds, _ORDINARY_RANDOM_SHARE)
 
 
 def _early_dataset(dataset: Dataset) -> Dataset:
@@ -179,6 +181,7 @@ class EarlyTask(FraudModelTask[None, None, FraudFit]):
             fairness, fairness_findings = referral_fairness(model, self.dataset, refer)
             findings += fairness_findings
         return fraud_summary(model, self.dataset, findings) | {
+            "negative": model.labels and model.labels.negative,
             "validation": "none",
             "model": "cold-start",
             "details": {},
@@ -207,5 +210,5 @@ def train_from_cold(source: Source, settings: TrainSettings) -> FraudArtifact:
             summary = model.summary | {"cold_start": asdict(progress)}
             return model.model_copy(update={"policy": policy}).with_summary(summary)
     if progress.stage == "ordinary":
-        progress = replace(progress, stage="learning")
+        progress = replace(progress, stage="learning", random_share=LEAST_RANDOM_SHARE)
     return run_procedure(EarlyTask(dataset, settings, progress), source)
