@@ -367,3 +367,36 @@ def test_a_doubtful_match_is_merged_explained_split_and_undone(signed_in, width)
     page.get_by_label("Reason for undoing it").first.fill("It was not.")
     press(page, "Enter")
     expect(rows).to_have_count(merged)
+
+
+@pytest.mark.parametrize("width", [1280, 320])
+def test_a_handler_refers_a_claim_and_sees_its_outcome(signed_in, demo, width):
+    claim_id, note = f"CL{width:06}", "The <garage> was shut on the day of its invoice."
+    page = signed_in("handler", width=width)
+    expect(page.locator("h1")).to_have_text("Refer a claim")
+    expect(page.get_by_role("searchbox")).to_have_count(0)
+    latest = page.locator("#referrals li", has_text=note)
+    for typed in ("mistyped-" * 20, claim_id):
+        page.get_by_label("Claim id").fill(typed)
+        page.get_by_label("A document or photo looks false").check()
+        page.get_by_label("What did you notice?").fill(note)
+        click(page, "Refer the claim")
+        check(page)
+    expect(latest.filter(has_text=claim_id)).to_contain_text("With the fraud team")
+    check(signed_in("manager", f"{demo.url}desk/team", width=width))
+    click(page, f"Withdraw the referral of {'mistyped-' * 20}")
+    expect(latest.filter(has_text="mistyped")).to_have_count(0)
+
+    case = signed_in("investigator", f"{demo.url}desk/claim?id={claim_id}", width=width)
+    expect(case.locator("#referrals")).to_contain_text(note)
+    check(case)
+    with case.expect_navigation():
+        case.get_by_role("button", name="Take this case").click()
+    case.get_by_label("Honest").check()
+    case.get_by_label("Honest").press("Enter")
+    expect(case.locator("h1")).to_contain_text("Honest")
+    page.reload()
+    expect(latest.filter(has_text=claim_id)).to_contain_text("no longer holds its payment")
+    page.goto(case.url)
+    expect(page.locator("h1")).to_have_text("This is for the fraud team.")
+    check(page)
