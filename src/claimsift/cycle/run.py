@@ -1,4 +1,4 @@
-"""Run the cycle: for each book, load new exports, monitor, compare, and retrain if that is due.
+"""Run the cycle: load new exports, apply retention, monitor, retrain when due, and compare.
 
 A book is one line of business in the desk's store. Its challenger is a retrained model that is
 compared with the current one, in its "shadow", and decides nothing until a manager promotes it.
@@ -10,7 +10,7 @@ repeated, or killed at any point. A step that fails is reported, and the others 
 import logging
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from datetime import timedelta
 from pathlib import Path
 from typing import Any, Literal
@@ -22,6 +22,7 @@ from claimsift.cycle.settings import BookCycle, CycleSettings
 from claimsift.desk.challengers.lineup import checksum_of
 from claimsift.desk.challengers.runs import LastRun, cycle_lock, last_run, record_run
 from claimsift.desk.challengers.shadow import ShadowResult, shadow_result
+from claimsift.desk.erasing.retention import apply_retention
 from claimsift.desk.models import current_model
 from claimsift.desk.performance import performances
 from claimsift.desk.storage.store import Store
@@ -67,6 +68,7 @@ class CycleReport:
 
     skipped: bool = False
     books: list[BookReport] = field(default_factory=list)
+    retention: dict[str, Any] | None = None
     attention: list[Attention] = field(default_factory=list)
 
     @contextmanager
@@ -186,23 +188,27 @@ def _describe_challenger(shadow: ShadowResult) -> dict[str, Any]:
     }
 
 
-def _run_book(
-    store: Store, book: BookCycle, settings: CycleSettings, folder: Path, report: CycleReport
-) -> None:
-    """Run each step for one book, unless the store lacks that book or its model."""
-    report.books.append(done := BookReport(book.name))
-    with report.step(book.name, "open"):
-        store = store.in_book(book.name)
-        desk = current_model(store)
-        done.model = {"name": desk.name, "sha256": desk.sha256}
-    if done.model is None:
-        return
-    run = _BookRun(store, book, settings.reports, done, report)
-    with report.step(book.name, "load"):
-        run.load(folder)
-    for step in (run.monitor, run.retrain, run.compare):
-        with report.step(book.name, step.__name__):
-            step()
+def _open_books(store: Store, settings: CycleSettings, report: CycleReport) -> list[_BookRun]:
+    """Return a run for each book of the config, except any that the store lacks."""
+    runs = []
+    for book in settings.books:
+        report.books.append(done := BookReport(book.name))
+        with report.step(book.name, "open"):
+            desk = current_model(own_store := store.in_book(book.name))
+            done.model = {"name": desk.name, "sha256": desk.sha256}
+            runs.append(_BookRun(own_store, book, settings.reports, done, report))
+    return runs
+
+
+def _apply_retention(store: Store, report: CycleReport) -> None:
+    """Erase the claims of any book that are past the desk's retention periods, if it has any."""
+    result = apply_retention(store, ACTOR)
+    report.retention = {**asdict(result), "claims": result.claims}
+    if not result.compacted:
+        raise InputError(
+            "Expired claims were erased, but their bytes may remain in the database's free space.",
+            "when it is not busy, run VACUUM on it (in PostgreSQL, VACUUM FULL).",
+        )
 
 
 def _skipped(store: Store) -> CycleReport:
@@ -222,8 +228,17 @@ def run_cycle(store: Store, settings: CycleSettings, folder: Path) -> CycleRepor
             return _skipped(store)
         report, started = CycleReport(), store.now()
         record_run(store, LastRun(started, failures=None))
-        for book in settings.books:
-            _run_book(store, book, settings, folder, report)
+        runs = _open_books(store, settings, report)
+        # New claims wait for no training, and no model learns from claims that have expired.
+        for run in runs:
+            with report.step(run.done.book, "load"):
+                run.load(folder)
+        with report.step(None, "retention"):
+            _apply_retention(store, report)
+        for run in runs:
+            for step in (run.monitor, run.retrain, run.compare):
+                with report.step(run.done.book, step.__name__):
+                    step()
         with report.step(None, "record"):
             failures = sum(item.kind == "failed" for item in report.attention)
             record_run(store, LastRun(started, failures))

@@ -59,6 +59,9 @@ def _print_report(report: "CycleReport") -> None:
         say("Another run is at work on this store, so this one did nothing.")
     for done in report.books:
         _print_book(done)
+    if report.retention and report.retention["periods"]:
+        erased = format_count(report.retention["claims"], "claim")
+        say(f"Erased {erased} past the retention periods.")
     for item in report.attention:
         place = f"Book {item.book}, {item.step}" if item.book else item.step.capitalize()
         say(f"{place}: {item.message}", "yellow", stderr=True)
