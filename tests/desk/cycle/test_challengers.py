@@ -17,11 +17,10 @@ from claimsift.desk.errors import Conflict
 from claimsift.desk.intake import load_claims
 from claimsift.desk.log import kept_file
 from claimsift.desk.models import current_model
-from claimsift.desk.storage.store import open_store
 from claimsift.desk.values import WeeklyCapacity
 
 from ..sample import everything, install_model, open_cases
-from .nights import BOOK, TRAIN, Nights, arrivals
+from .nights import BOOK, TRAIN, arrivals
 
 
 def with_challenger(nights, history):
@@ -146,7 +145,9 @@ def test_a_failed_forecast_trains_a_challenger(cli, sqlite_nights, history, book
 
 
 def test_a_cold_start_learns_after_each_batch_in_its_own_book(cli, nights, book, tmp_path):
-    year = book[1][["claim_id", "claim_date", "amount", "fault", "police_report", "fraud", "closed"]]
+    year = book[1][
+        ["claim_id", "claim_date", "amount", "fault", "police_report", "fraud", "closed"]
+    ]
     truth, cold = year.set_index("claim_id")["fraud"], tmp_path / "cold.claimsift"
     claimsift.train(arrivals(year), cold_start=True, id="claim_id", jobs=1).save(cold)
     cli("desk", "install", cold, "--store", nights.location, "--book", "pets")

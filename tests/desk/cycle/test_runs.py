@@ -10,15 +10,12 @@ import sqlalchemy as sa
 from claimsift.cycle import exports, run
 from claimsift.desk.challengers.runs import LastRun, cycle_lock, last_run, record_run
 from claimsift.desk.erasing.retention import set_retention
-from claimsift.desk.installation import Installation, install
 from claimsift.desk.intake import load_claims
-from claimsift.desk.verification import verify
 from claimsift.desk.views import claim_view
-from claimsift.scoring.model_file.storage import read_model_files
 from claimsift.store_schema import claims
 
 from ..sample import everything
-from .nights import BOOK, arrivals
+from .nights import BOOK
 
 
 def stored_claims(store):
