@@ -17,15 +17,22 @@ from claimsift.desk.challengers.changes import enter_challenger
 from claimsift.desk.challengers.lineup import Lineup, read_lineup
 from claimsift.desk.challengers.shadow import ShadowResult
 from claimsift.desk.log import last_event
-from claimsift.desk.models import model_in_use
+from claimsift.desk.models import current_model, model_in_use
 from claimsift.desk.storage.store import Store
 from claimsift.errors import InputError
-from claimsift.scoring.fraud_model import FraudModel
 from claimsift.scoring.model_file.storage import model_files
 from claimsift.store_schema import claims, events
 from claimsift.store_schema.books import in_book
+from claimsift.training.task_settings import training_settings
 
 Cause = Literal["cold-start", "forecast-fails", "age"]
+
+
+def check_training_config(store: Store, book: BookCycle) -> None:
+    """Refuse a config file that `train` would refuse, or that is not for a model of fraud."""
+    target = current_model(store).layout.target
+    if training_settings(book.train, {"target": target}).task != "fraud":
+        raise InputError(f"{book.train} trains no model of fraud.", 'remove its key "task".')
 
 
 def _has_new_outcomes(connection: sa.Connection, lineup: Lineup) -> bool:
@@ -77,7 +84,5 @@ def train_challenger(store: Store, book: BookCycle, cause: Cause, actor: str) ->
         book=store.book.label,
         cold_start=cold_start,
     )
-    if not isinstance(model, FraudModel):
-        raise InputError(f"{book.train} trains no model of fraud.", 'remove its key "task".')
     enter_challenger(store, model_files(model), name, actor, cause, read_after_event)
     return model.summary

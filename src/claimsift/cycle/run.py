@@ -15,9 +15,8 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any, Literal
 
-from claimsift.config import read_toml
 from claimsift.cycle.exports import find_exports, load_export, loaded_checksums
-from claimsift.cycle.retraining import cause_to_retrain, train_challenger
+from claimsift.cycle.retraining import cause_to_retrain, check_training_config, train_challenger
 from claimsift.cycle.settings import BookCycle, CycleSettings
 from claimsift.desk.challengers.lineup import checksum_of
 from claimsift.desk.challengers.runs import LastRun, cycle_lock, last_run, record_run
@@ -140,8 +139,8 @@ class _BookRun:
 
     def retrain(self) -> None:
         """Train a new challenger if one is due."""
-        # A config that cannot be read is reported now, and not months later when it is needed.
-        read_toml(self.book.train)
+        # A bad setting is reported now, and not months later when it is needed.
+        check_training_config(self.store, self.book)
         forecast_fails = bool(self.done.monitor and self.done.monitor["verdict"]["retrain"])
         shadow = shadow_result(self.store)
         if cause := cause_to_retrain(self.store, self.book, forecast_fails, shadow):

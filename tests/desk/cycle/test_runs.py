@@ -66,10 +66,11 @@ def test_a_bad_file_or_book_stops_no_other(cli, nights, new_claims, weak_model):
     store = nights.store
     cli("desk", "install", weak_model, "--store", nights.location, "--book", "home")
     books = [
-        f'[[books]]\nname = "{name}"\nexports = ["gone/*.csv", "home/*.csv"]\ntrain = "none.toml"\n'
+        f'[[books]]\nname = "{name}"\nexports = ["gone/*.csv", "home/*.csv"]\ntrain = "typo.toml"\n'
         for name in ("marine", "home")
     ]
     nights.configure("".join(books) + BOOK)
+    (nights.folder / "typo.toml").write_text("modle = 'tree'")
     nights.export("bad.csv", "claim_id,colour\nA1,red\n", age=200)
     nights.export("good.csv", new_claims[:30], age=100)
     nights.export("same.csv", new_claims[:30], folder="home")
