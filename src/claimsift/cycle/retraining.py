@@ -81,7 +81,7 @@ def train_challenger(store: Store, book: BookCycle, cause: Cause, actor: str) ->
         store.address,
         desk.layout.target,
         config=book.train,
-        book=store.book.label,
+        book=store.book.name,
         cold_start=cold_start,
     )
     enter_challenger(store, model_files(model), name, actor, cause, read_after_event)

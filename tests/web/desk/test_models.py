@@ -13,7 +13,7 @@ from claimsift.desk.challengers.changes import enter_challenger
 from claimsift.desk.installation import Installation, install
 from claimsift.desk.intake import load_claims
 from claimsift.desk.storage.store import open_store
-from claimsift.scoring.model_file.storage import model_files
+from claimsift.scoring.model_file.storage import model_files, write_model_files
 
 from .conftest import PASSWORD, TOKEN
 from .test_browser import check, click
@@ -30,6 +30,7 @@ def contest(tmp_path_factory):
         for claims in (earlier[["claim_id", "claim_date", "amount", "fraud"]], earlier)
     )
     path = tmp_path_factory.mktemp("contest") / "desk.db"
+    write_model_files(weak, path.with_name("first.claimsift"))
     with open_store(path, create=True) as store:
         install(store, Installation(weak, "first.claimsift"), "(test)")
         enter_challenger(store, strong, "<b>second</b>", "(cycle)", "age", 0)
@@ -76,12 +77,16 @@ def test_a_manager_promotes_and_rolls_back_in_a_browser(browser, serving, locati
     with open_store(location) as store:
         load_claims(store, contest[1], "(test)")
     with (
-        serving("--store", location, token=TOKEN, model=None) as server,
+        serving(
+            "--store", location, token=TOKEN, model=contest[0].with_name("first.claimsift")
+        ) as server,
         browser.new_context() as context,
     ):
 
         def served():
-            return server.client.get("/healthz").json()["model_sha256"]
+            return server.client.get(
+                "/v1/model", headers={"Authorization": f"Bearer {TOKEN}"}
+            ).headers["X-Model-SHA256"]
 
         page, first = context.new_page(), served()
         page.goto(server.url)
