@@ -125,7 +125,7 @@ def test_one_of_several_witnesses_is_erased_and_references_to_the_others_hold(st
     add_person(store, "ada")
     number = actions.start(store, "N1", "ada", with_ring=False)
     for position in (0, 2):
-        actions.set_party(store, number, "ada", "N1", "witness", position)
+        actions.set_party(store, number, "ada", of("N1", "witness", position), is_held=True)
     assert erase_party(store, "N1", "witness", 0).claims == 0
     assert json.loads(fields(store, "N1")["witness_name"]) == [ZOE[0], None, ALIAS[0]]
     assert re.findall(HIS_DETAILS, dump(store)) == []
