@@ -8,6 +8,7 @@ import pytest
 
 from claimsift.desk import cases
 from claimsift.desk.backup import back_up
+from claimsift.desk.books import book_to_install
 from claimsift.desk.capacity import set_capacity
 from claimsift.desk.erasing.erasure import Claimant, erase, preview
 from claimsift.desk.errors import Conflict, NotFound
@@ -25,11 +26,18 @@ from claimsift.desk.values import WeeklyCapacity
 from claimsift.desk.verification import repair, verify
 from claimsift.errors import InputError
 from claimsift.reading.sources.reader import read_table
+from claimsift.scoring.rules.rule_file import load_rules
 
-from .sample import everything, open_cases, performance, records
+from .sample import everything, install_model, open_cases, performance, records
 
 DOUBT = Suspicion("account", "He named a zeppelin as the other vehicle.")
 NEWS = Suspicion("tip-off", "A neighbour says that the car was sold in May.")
+LARGE_CLAIMS = """
+[[rules]]
+name = "Large claim"
+action = "refer"
+when = [{ column = "amount", min = 50000 }]
+"""
 
 
 @pytest.fixture
@@ -276,3 +284,32 @@ def test_each_source_is_credited_with_the_claims_that_it_chose(week, new_claims)
     rate = found["handlers"].rate
     assert (rate.value, rate.low, rate.high) == pytest.approx((2 / 3, 0.2535, 0.9217), abs=1e-3)
     assert (found["handlers"].saved_per_check, found["rules"].rate) == (50, None)
+
+
+def test_rules_and_links_have_yields_of_their_own(new_desk, linked_model, new_claims, tmp_path):
+    rules = tmp_path / "rules.toml"
+    rules.write_text(LARGE_CLAIMS, "utf-8")
+    store = new_desk(tmp_path / "desk.db", linked_model, load_rules(rules))
+    claim = records(new_claims[:1])[0] | {"phone": "07700 900123"}
+    sent = [
+        claim | {"claim_id": name, "policyholder": f"Holder {name}", "amount": amount}
+        for name, amount in (("large", 90_000), ("small", 50))
+    ]
+    post_claims(store, sent, "feed")
+    cases.close(store, "large", "ida", "fraud", None, 80_000)
+    cases.close(store, "small", "ida", "honest", None)
+    found = {row.source: (row.checks, row.saved) for row in yields(store) if row.checks}
+    assert found == {"rules": (1, 80_000), "links": (1, 0)}
+
+
+def test_a_referral_names_a_claim_in_one_book(week, plain_model, new_claims):
+    install_model(home := book_to_install(week, "home"), plain_model)
+    claim_id = passed_over(week, new_claims)[0]
+    assert refer(home, claim_id, "kim", DOUBT).status == "waiting"
+    load_claims(week, new_claims[60:61], "feed")
+    assert claim_with_id(week, claim_id).case is None and all_waiting(week).items == []
+    load_claims(home, new_claims[new_claims["claim_id"] == claim_id], "feed")
+    assert [[row.open for row in yields(book)][3] for book in (week, home)] == [0, 1]
+    refer(week, claim_id, "kim", DOUBT)
+    listed = [(referral.book, referral.status) for referral in own_referrals(week, "kim").items]
+    assert listed == [("default", "open"), ("home", "open")]
