@@ -53,11 +53,16 @@ def test_the_keys_and_the_schema_are_those_of_the_docs(desk, suspect):
     routes = [f"{how.upper()} {at}" for at in own for how in paths[at]]
     check("with a store: ", " ".join(routes))
     posted, cases = post(api, suspect).json(), api.get("/v1/cases").json()
-    record = api.get(path).json()
+    record, results = api.get(path).json(), api.get("/v1/results").json()
+    referred = api.post("/v1/referrals", json={"claim": "CL000001", "note": "Odd."}).json()
     for entry, shape, answer in [
         ("POST /v1/claims", "PostedClaims", posted),
         ("GET /v1/cases", "OpenCases", cases),
-        ("GET /v1/results", "Results", api.get("/v1/results").json()),
+        ("GET /v1/results", "Results", results),
+        ("each of sources", "SourceYield", results["sources"][0]),
+        ("POST /v1/referrals", "ReferralReceipt", referred),
+        ("GET /v1/referrals", "ReferralList", api.get("/v1/referrals").json()),
+        ("its referral", "Referral", referred["referral"]),
         ("GET /v1/claims/{id}", "ClaimRecord", record),
         ("each of cases", "DeskClaim", cases["cases"][0]),
         ("its case", "Case", record["case"]),
