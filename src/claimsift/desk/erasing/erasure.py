@@ -220,7 +220,7 @@ def _left_corrected(matched: MatchedClaims) -> Iterator[RetainedData]:
 
 def _left_on_hold(connection: sa.Connection, numbers: Sequence[int]) -> Iterator[RetainedData]:
     """Count the claims whose payments a claims system has been told to hold."""
-    held = sa.select(claims.c.number).join(outbox, latest_event).where(outbox.c.hold)
+    held = sa.select(claims.c.number).join_from(claims, outbox, latest_event).where(outbox.c.hold)
     if count := len(rows_among(connection, held, claims.c.number, numbers)):
         why = "An erased claim has no events, so the desk sends no release. Settle it there."
         yield RetainedData(f"The hold on {format_count(count, 'claim')} in the claims system", why)
