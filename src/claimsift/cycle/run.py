@@ -71,8 +71,8 @@ class CycleReport:
     attention: list[Attention] = field(default_factory=list)
 
     @contextmanager
-    def step(self, book: str | None, name: str) -> Iterator[None]:
-        """Run the block, and record its failure instead of raising it."""
+    def step(self, book: str | None, name: str, file: Path | None = None) -> Iterator[None]:
+        """Run the block, and record its failure instead of raising it, naming any `file`."""
         try:
             yield
         except InputError as error:
@@ -85,6 +85,8 @@ class CycleReport:
             message, hint = mask_passwords(f"{error!r}."), "report this, with the traceback."
         else:
             return
+        if file is not None and file.name not in message:
+            message = f"{file}: {message}"
         self.attention.append(Attention(book, name, "failed", message, hint))
 
 
@@ -116,7 +118,7 @@ class _BookRun:
         loaded = loaded_checksums(self.store)
         for path in sorted(written, key=lambda path: (written[path], path)):
             result: dict[str, Any] | None = {"file": str(path), "status": "failed"}
-            with self.report.step(self.done.book, "load"):
+            with self.report.step(self.done.book, "load", path):
                 result = load_export(self.store, self.book, path, loaded, ACTOR)
             if result:
                 self.done.exports.append(result)
@@ -179,6 +181,7 @@ def _describe_challenger(shadow: ShadowResult) -> dict[str, Any]:
     return {
         "name": shadow.challenger.details["name"],
         "sha256": checksum_of(shadow.challenger),
+        "new_columns": shadow.new_columns,
         "standing": shadow.standing,
         "headline": shadow.headline,
         "reason": shadow.reason,

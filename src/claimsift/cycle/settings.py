@@ -49,11 +49,16 @@ class CycleSettings(Config):
 def read_cycle_settings(config: Path, store: str | None = None) -> CycleSettings:
     """Read the config file, whose paths are relative to its folder, except those of `exports`.
 
-    `store` is used if the file names none.
+    `store` is used if the file names none. It may come from the environment, so neither overrules
+    the other.
     """
     settings, folder = load_settings(CycleSettings, config, {}), config.parent
     if settings.store:
-        store = resolve_config_path(folder, settings.store)
+        configured = resolve_config_path(folder, settings.store)
+        if store and Path(store).resolve() != Path(configured).resolve():
+            message = f"{config} names one store, and " + setting("store")
+            raise InputError(message + " or CLAIMSIFT_STORE another.", "remove one of them.")
+        store = configured
     if not store:
         hint = 'add a line like store = "desk.db", or give ' + setting("store") + "."
         raise InputError(f"{config} names no store.", hint)

@@ -16,7 +16,7 @@ from claimsift.desk.challengers.shadow import shadow_result
 from claimsift.desk.errors import Conflict
 from claimsift.desk.intake import load_claims
 from claimsift.desk.log import kept_file
-from claimsift.desk.models import current_model
+from claimsift.desk.models import current_model, kept_model
 from claimsift.desk.values import WeeklyCapacity
 
 from ..sample import everything, install_model, open_cases
@@ -88,7 +88,7 @@ def test_a_challenger_wins_in_the_shadow_and_is_promoted(cli, nights, history, b
 
 
 def test_a_challenger_with_links_changes_no_case_and_judges_no_seen_claim(
-    sqlite_nights, history, book, monkeypatch
+    cli, sqlite_nights, history, book, monkeypatch
 ):
     nights, year = sqlite_nights.configure(train=TRAIN + 'link = "phone"\n'), arrivals(book[1])
     store, train = nights.store, claimsift.api.train
@@ -108,7 +108,17 @@ def test_a_challenger_with_links_changes_no_case_and_judges_no_seen_claim(
     assert changed_tables(snapshots[0], after) == {"events", "files", "model_histories", "settings"}
     assert [row.action for row in after["events"][len(snapshots[0]["events"]) :]] == ["challenger"]
     load_claims(store, year[-50:], "feed")
-    assert nights.run_book().challenger["claims"] == 50
+    shown = nights.run_book().challenger
+    assert shown["claims"] == 50
+
+    def remembered_ids():
+        with store.reading() as connection:
+            return kept_model(connection, shown["sha256"]).linking.history.ids.to_pylist()
+
+    erased = history["claim_id"].iloc[0]
+    assert erased in remembered_ids()
+    assert cli("desk", "erase", erased, "--store", nights.location, "--yes").status == 0
+    assert erased not in remembered_ids()
 
 
 def test_when_retraining_is_due(sqlite_nights, history, book):

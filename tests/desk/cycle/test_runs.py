@@ -124,6 +124,12 @@ def test_a_bad_config_is_refused(cli, tmp_path, monkeypatch, text, message):
     assert outcome.status == 2 and message in outcome.err
 
 
+def test_two_different_stores_are_refused(cli, sqlite_nights):
+    command = "desk", "cycle", sqlite_nights.config, "--store"
+    assert "names one store, and --store" in cli(*command, "other.db").err
+    assert cli(*command, sqlite_nights.location).status == 0
+
+
 def test_a_second_run_does_nothing_and_reports_only_a_hung_one(nights, new_claims):
     store = nights.store
     nights.export("monday.csv", new_claims[:20])

@@ -52,6 +52,7 @@ def test_the_page_follows_the_outcomes(desk, contest):
     assert "It is too early to tell" in early and 'id="figures"' not in early
     assert "&lt;b&gt;second" in early and "<b>second" not in early
     assert "/desk/models/promote" not in early
+    assert "police_report" in early.partition('id="new-columns"')[2].partition("</p>")[0]
     load_claims(desk.store, contest[1], "(test)")
     later = auditor.get(PAGE).text
     assert "The challenger is better" in later and 'id="figures"' in later
@@ -71,6 +72,16 @@ def test_another_server_follows_and_an_old_page_changes_nothing(open_desk):
         assert again.status_code == 409 and "nothing was done" in again.text
     assert manager.submit(PAGE, f"{PAGE}/roll-back").status_code == 303
     assert served() == first
+
+
+def test_a_promotion_concerns_only_the_page_s_book(cli, open_desk, location, contest):
+    first = contest[0].with_name("first.claimsift")
+    cli("desk", "install", first, "--store", location, "--book", "home")
+    manager = open_desk().visitor("manager")
+    assert 'id="standing"' not in manager.get(f"{PAGE}?book=home").text
+    assert manager.submit(PAGE, f"{PAGE}/promote?book=home").status_code == 409
+    assert manager.submit(PAGE, f"{PAGE}/promote").status_code == 303
+    assert "second" not in manager.get(f"{PAGE}?book=home").text
 
 
 def test_a_manager_promotes_and_rolls_back_in_a_browser(browser, serving, location, contest):

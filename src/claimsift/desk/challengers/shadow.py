@@ -11,6 +11,7 @@ referral. The current model was installed after the claim with the number `desk.
 import json
 from dataclasses import dataclass
 from datetime import date, timedelta
+from functools import partial
 from typing import Any, Literal
 
 import sqlalchemy as sa
@@ -30,6 +31,7 @@ from claimsift.files import json_text
 from claimsift.monitoring.comparison.compare import compare_models
 from claimsift.monitoring.comparison.reading import SavedModel
 from claimsift.monitoring.settings import MonitorOptions
+from claimsift.reading.cells.table import find_name
 from claimsift.reading.databases.store_claims import StoredClaims
 from claimsift.store_schema import claims
 from claimsift.store_schema.books import in_book
@@ -50,9 +52,13 @@ _DRAWS = ("no-clear-gap", "mixed")
 
 @dataclass(frozen=True)
 class ShadowResult:
-    """How the challenger stands. `comparison` is the JSON of `compare`, if there were claims."""
+    """How the challenger stands. `comparison` is the JSON of `compare`, if there were claims.
+
+    `new_columns` are those that a claim needs for the challenger, and not for the current model.
+    """
 
     challenger: Event
+    new_columns: list[str]
     standing: Standing
     reason: str
     comparison: dict[str, Any] | None = None
@@ -100,20 +106,22 @@ def _compare(
 
 def _judge(connection: sa.Connection, desk: DeskModel, challenger: Event) -> ShadowResult:
     """Compare the models, and put the verdict in terms of the challenger."""
+    needed = kept_model(connection, checksum_of(challenger)).needed_names
+    result = partial(
+        ShadowResult, challenger, [name for name in needed if not find_name(name, desk.names)]
+    )
     try:
         comparison = _compare(connection, desk, challenger)
     except InputError as error:
-        return ShadowResult(challenger, "failed", f"{error.message} Hint: {error.hint}")
+        return result("failed", f"{error.message} Hint: {error.hint}")
     if comparison is None:
         reason = "No claim has come in since that is later than both models' training claims."
-        return ShadowResult(challenger, "too-early", reason)
+        return result("too-early", reason)
     verdict = comparison["verdict"]
     standing = _WINNERS.get(verdict["winner"])
     standing = standing or ("no-winner" if verdict["basis"] in _DRAWS else "too-early")
     # The headline of `compare` may narrow its verdict, as in "better at this capacity".
-    return ShadowResult(
-        challenger, standing, f"{verdict['headline']}. {verdict['reason']}", comparison
-    )
+    return result(standing, f"{verdict['headline']}. {verdict['reason']}", comparison)
 
 
 def shadow_result(store: Store) -> ShadowResult | None:
