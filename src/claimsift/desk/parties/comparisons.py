@@ -38,6 +38,8 @@ from claimsift.store_schema.party_tables import (
 
 # A claim's mention is compared with the party's mentions in this many of its latest other claims.
 _LATEST_COMPARED = 50
+# A party's doubtful matches are those of this many of its latest records.
+_LATEST_RECORDS = 1_000
 _NEWER, _OLDER = party_records.alias("newer"), party_records.alias("older")
 
 
@@ -175,7 +177,11 @@ def doubts_about(
 ) -> list[PartyComparison]:
     """Return the doubtful matches of one party, with that party on the left."""
     own = sa.select(party_mentions.c.digest).where(party_mentions.c.party == party)
-    numbers = sa.select(party_records.c.number).where(party_records.c.digest.in_(own))
+    query = sa.select(party_records.c.number).where(party_records.c.digest.in_(own))
+    # Given a subquery in place of this list, PostgreSQL would read all the records.
+    numbers = connection.scalars(
+        query.order_by(party_records.c.number.desc()).limit(_LATEST_RECORDS)
+    ).all()
     found = _open_doubts(connection, sa.or_(*(side.in_(numbers) for side in party_doubts.c)))
     pairs = (pair if pair[0].party == party else pair[::-1] for pair in found)
     own_pairs = ((left, right) for left, right in pairs if left.party == party)
