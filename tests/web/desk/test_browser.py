@@ -84,7 +84,7 @@ def test_an_investigator_settles_the_best_case_by_keyboard(signed_in, demo):
     best = page.locator(".cases .name a").first.inner_text()
     check(page)
     press(page, "n")
-    expect(page.locator("h1")).to_have_text(f"Claim {best} Open")
+    expect(page.locator("h1")).to_have_text(f"Claim {best} Open On hold")
     expect(page.locator("#claim-reasons li").first).to_be_visible()
     check(page)
 
@@ -97,7 +97,7 @@ def test_an_investigator_settles_the_best_case_by_keyboard(signed_in, demo):
     for key in ("c", "Space", "Tab", *"1,250"):
         page.keyboard.press(key)
     press(page, "Enter")
-    expect(page.locator("h1")).to_have_text(f"Claim {best} Fraud")
+    expect(page.locator("h1")).to_have_text(f"Claim {best} Fraud On hold")
     expect(page.locator(".tile", has_text="Saved")).to_contain_text("1,250")
 
     page.keyboard.type("/zebrafish")
