@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 import sqlalchemy as sa
 
 import claimsift
+from claimsift.desk.books import book_to_install
 from claimsift.desk.installation import Installation, install
 from claimsift.desk.performance import performances
 from claimsift.desk.queue import case_page
@@ -43,6 +44,12 @@ def install_model(store, path, rules=None):
     """Install the model at a path with just these rules."""
     wanted = Installation(read_model_files(path), path.name, rules, removes_rules=rules is None)
     return install(store, wanted, "manager")
+
+
+def add_book(store, name, path):
+    """Add a book with the model at a path, and return the store for that book."""
+    install_model(book := book_to_install(store, name), path)
+    return book
 
 
 def open_cases(store):

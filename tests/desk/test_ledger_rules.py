@@ -30,7 +30,7 @@ from claimsift.desk.handlers.views import own_referrals
 from claimsift.desk.holds.feed import events_after
 from claimsift.desk.intake import load_claims, post_claims
 from claimsift.desk.queue import claims_at
-from claimsift.desk.search import search
+from claimsift.desk.search import search_book
 from claimsift.desk.storage.store import open_store
 from claimsift.desk.values import WeeklyCapacity
 from claimsift.desk.verification import verify
@@ -107,6 +107,9 @@ class Desk(RuleBasedStateMachine):
         store = open_store(self.location, now=lambda: self.now)
         store.random = np.random.default_rng(len(self.expected))
         return store
+
+    def source(self):
+        return self.location
 
     def teardown(self):
         self.store.close()
@@ -263,9 +266,9 @@ class Desk(RuleBasedStateMachine):
             if frauds and expected.is_live and expected.outcome is None:
                 assert claim.status == "open" and linked_to in frauds
         for claim_id in self.erased:
-            assert claim_id not in [claim.id for claim in search(self.store, claim_id).items]
+            assert claim_id not in [claim.id for claim in search_book(self.store, claim_id).items]
         if self.expected:
-            source = read_table(self.location).cells
+            source = read_table(self.source()).cells
             first = {
                 claim_id: str(claim.versions[0][0]) for claim_id, claim in self.expected.items()
             }

@@ -23,6 +23,7 @@ from claimsift.store_schema import claims, erased_ids
 from claimsift.store_schema.books import book_of, book_of_claim, in_book
 
 LONGEST_ID = 200
+_LONGEST_HASH_KEY = 64
 
 
 def _ids(connection: sa.Connection) -> sa.Select[Any]:
@@ -63,7 +64,7 @@ def digests(connection: sa.Connection, texts: pa.Array) -> np.ndarray:
 
 def _id_digests(connection: sa.Connection, ids: Iterable[str]) -> np.ndarray:
     """Hash ids, so that one id has a different hash in each book."""
-    secret = book_of(connection).own(read_setting(connection, "secret"))
+    secret = book_of(connection).own(read_setting(connection, "secret"))[:_LONGEST_HASH_KEY]
     return keyed_hashes(string_array(ids), secret).view(np.int64)
 
 

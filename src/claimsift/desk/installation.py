@@ -18,7 +18,7 @@ from claimsift.desk.books import register_book
 from claimsift.desk.ledger.change import Change
 from claimsift.desk.ledger.stored_states import read_states, write_states
 from claimsift.desk.linking.history import rebuild_links
-from claimsift.desk.linking.model_histories import keep_model
+from claimsift.desk.linking.model_histories import is_model_kept, keep_model
 from claimsift.desk.loading.staging import discard_pending
 from claimsift.desk.models import (
     DeskModel,
@@ -141,7 +141,7 @@ def _planned(connection: sa.Connection, wanted: Installation) -> DeskModel:
         sha256, name = before["sha256"], before["name"]
     else:
         raise InputError("The store has no model yet.", "give a model file too.")
-    if wanted.files is None or kept_content(connection, sha256) is not None:
+    if wanted.files is None or is_model_kept(connection, sha256):
         model = kept_model(connection, sha256)
     else:
         model = usable_model(wanted.files, name, wanted.rules)
@@ -175,7 +175,7 @@ def install_within(store: Store, change: Change, wanted: Installation) -> bool:
     if (before.get("sha256"), before.get("rules")) == (desk.sha256, desk.rules_sha256):
         return False
     discard_pending(connection)
-    if wanted.files is not None and kept_content(connection, desk.sha256) is None:
+    if wanted.files is not None and not is_model_kept(connection, desk.sha256):
         keep_model(connection, desk.sha256, desk.name, wanted.files.model, desk.model)
     if (rules := wanted.rules) is not None and kept_content(connection, rules.checksum) is None:
         content = rules.model_dump_json(exclude={"paths", "notices"}).encode()

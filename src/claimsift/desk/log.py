@@ -31,7 +31,14 @@ FILE = "(file)"
 # What stands in a text where an erasure has removed something.
 ERASED = "[erased]"
 # These concern one book, which their details name unless it is the default one.
-_BOOK_ACTIONS = ("model", "capacity", "loaded")
+_BOOK_ACTIONS = (
+    "model",
+    "capacity",
+    "loaded",
+    "parties-merged",
+    "party-split",
+    "party-decision-undone",
+)
 _EXPORTED_AT_ONCE = 2_000
 _EVENTS = sa.select(events, claims.c.id).outerjoin(claims, claims.c.number == events.c.claim)
 _EXPORTED = (
@@ -40,18 +47,30 @@ _EXPORTED = (
 )
 
 
+def _is_of_book_or_desk(book: Book) -> sa.ColumnElement[bool]:
+    """Return the condition that an event concerns this book, or no single book."""
+    details = sa.func.coalesce(events.c.details, "")
+    names_book = details.contains(f'"book":"{book.name}"', autoescape=True)
+    names_none = ~details.contains('"book":"')
+    if book != DEFAULT_BOOK:
+        names_none &= events.c.action.not_in(_BOOK_ACTIONS)
+    is_of_claim = events.c.claim.between(book.numbers[0], book.numbers[-1])
+    return sa.case((events.c.claim.is_(None), names_book | names_none), else_=is_of_claim)
+
+
 @dataclass(frozen=True)
 class LogFilter:
     """Which events to show, from the moment `since` up to but not including `until`.
 
     `actor` is a name, or the start of a kind of actor, such as "(api". `claim` is an id, or
-    "erased" for all claims that were erased.
+    "erased" for all claims that were erased. With a `book`, the events of other books are left out.
     """
 
     actor: str | None = None
     claim: str | None = None
     since: datetime | None = None
     until: datetime | None = None
+    book: Book | None = None
 
     @property
     def wants_erased(self) -> bool:
@@ -80,6 +99,8 @@ class LogFilter:
             conditions.append(events.c.at >= self.since)
         if self.until:
             conditions.append(events.c.at < self.until)
+        if self.book:
+            conditions.append(_is_of_book_or_desk(self.book))
         return conditions
 
 
@@ -155,8 +176,11 @@ def log_page(
     return Page(latest[:limit], len(latest) > limit)
 
 
-def _exported(row: Any, zone: tzinfo) -> tuple[object, ...]:
-    """Return an event's values of the columns `_EXPORTED`, with its time in this zone."""
+def _exported(row: Any, zone: tzinfo, books: Sequence[Book]) -> tuple[object, ...]:
+    """Return an event's values of the columns `_EXPORTED`, with its time in this zone.
+
+    At a desk with several `books`, the event's book follows.
+    """
     details = json.loads(row.details or "{}")
     note, claim = details.pop("note", None), ERASED if _is_erased(row) else row.id
     at = row.at.astimezone(zone).isoformat()
@@ -164,6 +188,7 @@ def _exported(row: Any, zone: tzinfo) -> tuple[object, ...]:
         *(row.number, at, row.actor, row.action, row.claim, claim, note),
         *(as_json(details) if details else None, row.version, row.model, row.rules),
         *(row.fields, row.answer),
+        *([_book_name(row, details, books)] if len(books) > 1 else []),
     )
 
 
@@ -173,7 +198,7 @@ def export_log(store: Store, chosen: LogFilter = EVERYTHING, zone: tzinfo = UTC)
     Each chunk is read by itself, so that a slow download holds no transaction open.
     """
     with store.reading() as connection:
-        last = last_event(connection)
+        last, books = last_event(connection), stored_books(connection)
     of_version = (versions.c.claim == events.c.claim) & (versions.c.version == events.c.version)
     of_score = (scores.c.claim == events.c.claim) & (scores.c.score_number == events.c.score_number)
     query = _EVENTS.outerjoin(versions, of_version).outerjoin(scores, of_score)
@@ -181,8 +206,9 @@ def export_log(store: Store, chosen: LogFilter = EVERYTHING, zone: tzinfo = UTC)
     query = query.where(events.c.number <= last, *chosen.conditions)
     query = query.order_by(events.c.number).limit(_EXPORTED_AT_ONCE)
     integer_columns = ("number", "claim_number", "version")
+    names = [*_EXPORTED, "book"] if len(books) > 1 else _EXPORTED
     schema = pa.schema(
-        (name, pa.int64() if name in integer_columns else pa.string()) for name in _EXPORTED
+        (name, pa.int64() if name in integer_columns else pa.string()) for name in names
     )
 
     def batches() -> Iterator[pa.Table]:
@@ -193,7 +219,7 @@ def export_log(store: Store, chosen: LogFilter = EVERYTHING, zone: tzinfo = UTC)
             if not rows:
                 return
             after = rows[-1].number
-            exported = (_exported(row, zone) for row in rows)
+            exported = (_exported(row, zone, books) for row in rows)
             yield pa.table(list(zip(*exported, strict=True)), schema=schema)
 
     return csv_chunks(batches(), schema)

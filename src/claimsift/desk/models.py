@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 import sqlalchemy as sa
 
-from claimsift.desk.storage.store import Store
+from claimsift.desk.storage.store import Store, store_of
 from claimsift.errors import InputError
 from claimsift.reading.cells.table import find_name
 from claimsift.reading.columns.column import ColumnType
@@ -25,7 +25,7 @@ from claimsift.scoring.rules.declarations import RuleSet
 from claimsift.scoring.rules.rulebook import Rulebook, rulebook_for_model
 from claimsift.scoring.worklist.repeats import claim_key
 from claimsift.store_schema import files, model_histories
-from claimsift.store_schema.books import book_of
+from claimsift.store_schema.books import Book, book_of, using_book
 
 
 @dataclass(frozen=True)
@@ -106,9 +106,10 @@ def kept_content(connection: sa.Connection, sha256: str) -> bytes | None:
 
 
 def kept_model(connection: sa.Connection, sha256: str) -> FraudArtifact:
-    """Return a model that the store has had, with what is left of its history."""
+    """Return a model that the book has had, with what is left of its history."""
     query = sa.select(files.c.name, files.c.content, model_histories.c.content)
-    query = query.outerjoin(model_histories, model_histories.c.sha256 == files.c.sha256)
+    is_own_history = model_histories.c.sha256 == book_of(connection).own(sha256)
+    query = query.outerjoin(model_histories, is_own_history)
     name, model, history = connection.execute(query.where(files.c.sha256 == sha256)).one()
     return model_from_files(ModelFiles(model, history), name)
 
@@ -141,6 +142,12 @@ def model_in_use(store: Store, connection: sa.Connection) -> DeskModel:
         hint = "give it one with claimsift desk install."
         raise InputError(f"The store {store} has no model yet.", hint)
     return desk
+
+
+def model_of_book(connection: sa.Connection, book: Book) -> DeskModel:
+    """Return the current model of any of the store's books."""
+    with using_book(connection, book):
+        return model_in_use(store_of(connection), connection)
 
 
 def current_model(store: Store) -> DeskModel:

@@ -35,7 +35,9 @@ _FRAUD = claims.alias("fraud")
 _CLAIMS = (
     sa.select(*claims.c["number", "id", "amount", "outcome", "outcome_date", "saved"])
     .add_columns(*claims.c["outcome_source", "reported", "disputed", "refer", "day"])
-    .add_columns(scores.c.answer, _FRAUD.c.id.label("linked_to"))
+    .add_columns(
+        scores.c.answer, _FRAUD.c.id.label("linked_to"), _FRAUD.c.number.label("fraud_number")
+    )
     .add_columns(*cases.c["status", "reason", "owner", "follow_up", "opened_at", "closed_at"])
     .add_columns(cases.c.version, IS_HELD.label("hold"))
     .join_from(claims, scores, latest_score)
@@ -52,13 +54,20 @@ _REASON_SENTENCES = {
 }
 
 
-def _case(row: Any) -> Case:
+def _case(row: Any, books: Sequence[Book]) -> Case:
     """Return the case in a row of `_CLAIMS`."""
-    why = _REASON_SENTENCES[row.reason]
+    why, linked_book = _REASON_SENTENCES[row.reason], None
     if row.linked_to is not None:
         why = f"It is linked to {row.linked_to}, which was confirmed as a fraud."
+        if row.fraud_number not in book_of_claim(books, row.number).numbers:
+            linked_book = book_of_claim(books, row.fraud_number).name
+            why = (
+                f"It names a party of {row.linked_to}, a confirmed fraud in the book {linked_book}."
+            )
     times = (row.follow_up, row.opened_at, row.closed_at)
-    return Case(row.status, row.reason, why, row.linked_to, row.owner, *times, row.version)
+    return Case(
+        row.status, row.reason, why, row.linked_to, row.owner, *times, row.version, linked_book
+    )
 
 
 def _claim(row: Any, books: Sequence[Book]) -> StoredClaim:
@@ -73,7 +82,7 @@ def _claim(row: Any, books: Sequence[Book]) -> StoredClaim:
         answer["refer"] = row.day is not None and row.refer and status != "not-referred"
     return StoredClaim(
         *(row.number, row.id, status, answer, row.amount, row.outcome, row.outcome_date, row.saved),
-        case=_case(row) if row.status else None,
+        case=_case(row, books) if row.status else None,
         outcome_source=row.outcome_source,
         disputed_as=row.reported if row.disputed else None,
         book=book_of_claim(books, row.number).name,
@@ -138,6 +147,13 @@ def case_page(
             query.offset(min(max(offset, 0), 2**31 - 1)).limit(limit + 1)
         ).all()
         return Page(claims_at(connection, numbers[:limit]), len(numbers) > limit)
+
+
+def open_cases_by_book(store: Store) -> dict[str, int]:
+    """Count each book's open cases, up to `MAX_COUNTED`. A desk with one book needs no count."""
+    if len(books := store.books()) == 1:
+        return {}
+    return {other.book.name: list_sizes(other, {"all": ("open", None)})["all"] for other in books}
 
 
 def list_sizes(store: Store, lists: Mapping[str, tuple[QueueFilter, str | None]]) -> dict[str, int]:

@@ -39,6 +39,7 @@ class Case:
 
     `why` is the `reason` as a sentence, and `linked_to` is the id of a fraud that the claim is
     linked to. `version` rises with each edit, so that an edit of an older version can be refused.
+    `linked_book` names the fraud's book if that is not the claim's own.
     """
 
     status: CaseStatus
@@ -50,6 +51,7 @@ class Case:
     opened_at: datetime
     closed_at: datetime | None
     version: int
+    linked_book: str | None = None
 
 
 @dataclass(frozen=True)

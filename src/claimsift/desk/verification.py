@@ -18,7 +18,7 @@ import sqlalchemy as sa
 
 from claimsift.desk.calendar import monday_of
 from claimsift.desk.investigations.checks import investigation_differences
-from claimsift.desk.investigations.state import rebuild_investigations
+from claimsift.desk.investigations.state import numbers_in_book, rebuild_investigations
 from claimsift.desk.ledger.announcements import announce, unannounced
 from claimsift.desk.ledger.change import Change
 from claimsift.desk.ledger.facts import Fact
@@ -47,6 +47,7 @@ from claimsift.desk.storage.bulk import analyse, in_range, insert_rows
 from claimsift.desk.storage.store import Store, before_commit
 from claimsift.store_schema import cases, claims, link_rows, link_values, pending_loads
 from claimsift.store_schema.books import book_of, in_book
+from claimsift.store_schema.investigation_tables import investigation_events
 
 
 @dataclass(frozen=True)
@@ -165,14 +166,24 @@ def _queue_differences(connection: sa.Connection, desk: DeskModel) -> Iterator[D
 
 def _event_differences(connection: sa.Connection) -> Iterator[Discrepancy]:
     """Yield where a claim's last event for the claims system gives another hold or outcome."""
-    for claim in unannounced(connection):
+    numbers = book_of(connection).numbers
+    for claim in (row for row in unannounced(connection) if row.number in numbers):
         announced = bool(claim.last_hold), claim.last_outcome
         derived = claim.hold, claim.outcome
         yield from _row_differences(claim.id, "event.", ("hold", "outcome"), announced, derived)
 
 
+def _investigation_differences(connection: sa.Connection) -> Iterator[Discrepancy]:
+    """Yield the differences of the book's investigations, and of any that the log lacks."""
+    in_other_books = set(connection.scalars(sa.select(investigation_events.c.investigation)))
+    in_other_books -= set(connection.scalars(numbers_in_book(connection)))
+    for number, *difference in investigation_differences(connection):
+        if number not in in_other_books:
+            yield Discrepancy(f"investigation {number}", *difference)
+
+
 def verify(store: Store) -> Verification:
-    """Compare each claim's outcome, case, hold, links, parties and rank with its facts.
+    """Compare the outcome, case, hold, links, parties and rank of the book's claims with the facts.
 
     Compare each investigation with its facts too, and each of its files with its checksum.
     """
@@ -188,8 +199,7 @@ def verify(store: Store) -> Verification:
             differences += _queue_differences(connection, desk)
         if not differences:
             differences += _event_differences(connection)
-        for number, *difference in investigation_differences(connection):
-            differences.append(Discrepancy(f"investigation {number}", *difference))
+        differences += _investigation_differences(connection)
         stored = sa.select(sa.func.count()).where(
             claims.c.id.is_not(None), in_book(connection, claims.c.number)
         )

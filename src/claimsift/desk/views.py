@@ -56,6 +56,7 @@ from claimsift.store_schema import (
     scores,
     versions,
 )
+from claimsift.store_schema.books import in_book
 
 # The most linked claims that a claim's page shows.
 _MAX_SHOWN_LINKS = 20
@@ -115,6 +116,7 @@ def _common_values(
     """Yield each of a claim's link values that too many other claims have for it to tie them."""
     holders = sa.select(sa.func.count(link_rows.c.claim.distinct()))
     holders = holders.join_from(link_values, link_rows, link_rows.c.number == link_values.c.number)
+    holders = holders.where(in_book(connection, link_values.c.number, with_training=True))
     for key, (link_name, value) in link_value_texts(linking, fields).items():
         others = connection.execute(holders.where(link_values.c.value == key)).scalar_one() - 1
         if others > MAX_CLAIMS_PER_VALUE:
@@ -129,6 +131,7 @@ def _links(
     frauds = {fraud.id or "" for value in shared.get(number, ()) for fraud in value.frauds}
     brought_up = sa.select(claims.c.id).select_from(claims_with_cases).order_by(claims.c.number)
     brought_up = brought_up.where(claims.c.linked_to == number, cases.c.status == "open")
+    brought_up = brought_up.where(in_book(connection, claims.c.number))
     return Links(
         *nearest_claims(connection, linking, number, _MAX_SHOWN_LINKS),
         common=list(_common_values(connection, linking, fields)),

@@ -73,12 +73,14 @@ def _without_store(service: Service, metrics: Metrics) -> tuple[FastAPI, ModelSo
 def _with_store(service: Service, metrics: Metrics) -> tuple[FastAPI, ModelSource]:
     """Return the desk's application and its store's model. The desk is imported only now."""
     from claimsift.web.desk.app import add_desk, open_site
+    from claimsift.web.desk.books import BookSites
     from claimsift.web.desk.error_pages import desk_refusal
 
     site = open_site(service, metrics)
     # The desk adds its own /openapi.json, which follows the store's current model.
     app = _new_app(site.model, partial(desk_refusal, site), openapi_url=None)
     add_desk(app, site)
+    app.state.books = BookSites(site)
     return app, site.model
 
 

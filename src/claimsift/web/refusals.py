@@ -14,7 +14,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from claimsift.desk.errors import Conflict, Forbidden, NotFound, StoreUnavailable
-from claimsift.errors import InputError
+from claimsift.errors import InputError, UnknownBook
 from claimsift.web.documents import Fault, document
 
 log = logging.getLogger("claimsift.server")
@@ -50,6 +50,7 @@ _STATUSES = {
     NotSignedIn: 401,
     Forbidden: 403,
     NotFound: 404,
+    UnknownBook: 404,
     Conflict: 409,
     TooLarge: 413,
     StoreUnavailable: 503,

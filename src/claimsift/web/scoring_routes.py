@@ -131,6 +131,10 @@ def add_scoring_routes(
     # large ones, a single claim never waits for a batch.
     small, large = anyio.CapacityLimiter(1), anyio.CapacityLimiter(1)
 
+    async def served_to(request: Request) -> Served:
+        """Return the model that scores now. At a desk it is that of the request's book."""
+        return await getattr(request.state, "model_source", source).current()
+
     def score_body(served: Served, body: bytes) -> Response:
         claims = served.answer(claims_in(body, served.model, served.names, limits.claims))
         metrics.count_claims(claims)
@@ -150,7 +154,7 @@ def add_scoring_routes(
         body = await whole_body(request, limits.body_bytes, "--max-body")
         limiter = small if len(body) <= SMALL_BODY else large
         return await anyio.to_thread.run_sync(
-            score_body, await source.current(), body, limiter=limiter
+            score_body, await served_to(request), body, limiter=limiter
         )
 
     @app.get(
@@ -161,9 +165,9 @@ def add_scoring_routes(
             **_ACCESS_REFUSALS,
         },
     )
-    async def model_facts() -> Response:
+    async def model_facts(request: Request) -> Response:
         """The model's columns, cutoff and forecast, and the server's limits."""
-        served = await source.current()
+        served = await served_to(request)
         return json_answer(served.checksum, **served.description)
 
     @app.head(HEALTH, include_in_schema=False)

@@ -18,7 +18,7 @@ from typer import Argument, Option
 from claimsift.cli import options
 from claimsift.cli.desk_options import Desk, desk_settings
 from claimsift.cli.extras import DESK, SERVER, require_serve_extra
-from claimsift.cli.store_option import command_line_actor
+from claimsift.cli.store_option import command_line_actor, open_desk_store
 from claimsift.cli.terminal import print_findings, say
 from claimsift.errors import InputError
 from claimsift.web.access import token_for
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from claimsift.scoring.rules.declarations import RuleSet
 
 
-def _open_desk(service: Service, model: Path | None, rules: Path | None) -> None:
+def _open_desk(service: Service, model: Path | None, rules: Path | None, book: str | None) -> None:
     """Make the store if it is new, and install a model or rules that it has never had."""
     from claimsift.cli.installing import installation_of, store_for, unless_outdated
     from claimsift.desk.access.people import list_people
@@ -41,11 +41,17 @@ def _open_desk(service: Service, model: Path | None, rules: Path | None) -> None
     settings = service.desk
     wanted = installation_of(model, rules)
     assert settings is not None
-    with store_for(settings.store, wanted) as store:
+    # With nothing to install, the desk needs no default book.
+    is_plain = not (wanted.files or wanted.rules) and book is None
+    with (
+        open_desk_store(settings.store)
+        if is_plain
+        else store_for(settings.store, wanted, book) as store
+    ):
         wanted = unless_outdated(store, wanted)
         if wanted.files or wanted.rules:
             install(store, wanted, command_line_actor())
-        scoring = current_model(store)
+        models = {other.book: current_model(other) for other in store.books() or [store]}
         say(f"The desk keeps its claims and cases in {store}.", stderr=True)
         # A sign-in provider with a default role admits people who were never added.
         if not (list_people(store) or (settings.provider and settings.provider.role)):
@@ -54,9 +60,15 @@ def _open_desk(service: Service, model: Path | None, rules: Path | None) -> None
             say(
                 "No program can call the API yet: see claimsift desk token add --help.", stderr=True
             )
-    if scoring.rules:
-        print_findings(notices_without_claims(scoring.rules, scoring.model))
-    _say_served(scoring.name, scoring.sha256, scoring.rules.declared if scoring.rules else None)
+    for served_book, scoring in models.items():
+        if scoring.rules:
+            print_findings(notices_without_claims(scoring.rules, scoring.model))
+        name = (
+            f"the book {served_book.name} with {scoring.name}"
+            if served_book.label
+            else scoring.name
+        )
+        _say_served(name, scoring.sha256, scoring.rules.declared if scoring.rules else None)
 
 
 def _say_served(name: str, checksum: str, rules: "RuleSet | None") -> None:
@@ -128,6 +140,10 @@ def serve(
         int, Option(min=1, max=1024, help="The largest file that the page takes.", metavar="MB")
     ] = Limits.file_bytes // MEGABYTE,
     *,
+    book: Annotated[
+        str | None,
+        Option(help="The book of a desk that MODEL and --rules are for.", metavar="NAME"),
+    ] = None,
     desk: Desk,
 ) -> None:
     """Serve the HTTP API and a page for investigators.
@@ -135,7 +151,7 @@ def serve(
     If the environment variable CLAIMSIFT_TOKEN is set, every route but /healthz needs that token.
 
     With --store it is a desk, which remembers claims and decisions, and where people sign in. It
-    serves the store's model and rules, and installs those given here only if it never had them.
+    serves each book's model and rules, and installs those given here only if it never had them.
 
     Example: claimsift serve model/model.claimsift --port 8000
     """
@@ -143,6 +159,8 @@ def serve(
     token = token_for(host, os.environ, has_store)
     require_serve_extra("serve", DESK if has_store else SERVER)
     settings = desk_settings(desk, host, os.environ)
+    if book is not None and not settings:
+        raise InputError("--book needs a desk.", "add --store URL, or leave it out.")
     if settings and history:
         hint = "load it once, with claimsift desk load CLAIMS --store URL --history."
         raise InputError("The desk takes no --history: its stored claims are the history.", hint)
@@ -160,7 +178,7 @@ def serve(
         if settings is None:
             _say_served(str(model), service.checksum, service.rules)
         else:
-            _open_desk(service, model, rules)
+            _open_desk(service, model, rules, book)
         say(f"The page: {address}/", "bold", stderr=True)
         route = "/v1/claims" if settings else "/v1/score"
         say(f"The API: POST {address}{route}, described at /openapi.json", stderr=True)

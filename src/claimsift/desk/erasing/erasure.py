@@ -44,18 +44,21 @@ from claimsift.desk.ledger.facts import Fact
 from claimsift.desk.linking.index import read_rows_without_values, remove_rows, signed
 from claimsift.desk.linking.model_histories import (
     bar_from_histories,
+    is_model_kept,
     keep_history,
     models_with_histories,
 )
 from claimsift.desk.linking.party_index import apply_all_decisions, replace_mentions
 from claimsift.desk.loading.staging import discard_pending, erasing
 from claimsift.desk.models import DeskModel, kept_model, model_in_use
+from claimsift.desk.parties.elsewhere import references_elsewhere
 from claimsift.desk.planning.link_cases import neighbours
 from claimsift.desk.planning.queue_update import update_links, update_week
 from claimsift.desk.storage.bulk import change_among, rows_among
 from claimsift.desk.storage.store import Store
 from claimsift.reading.cells.arrays import string_array
 from claimsift.reading.cells.names import tidy_spelling
+from claimsift.reading.databases.store_books import stored_books
 from claimsift.scoring.history import with_own_history
 from claimsift.store_schema import (
     chances,
@@ -241,9 +244,17 @@ def _left_in_rules(redactor: Redactor) -> Iterator[RetainedData]:
 def _left_in_models(connection: sa.Connection) -> Iterator[RetainedData]:
     """Name the stored models that hold rows of claims."""
     for row in connection.execute(files.select()).all():
-        if not _is_rules(row.content) and kept_model(connection, row.sha256).holds_claims:
+        is_own_model = not _is_rules(row.content) and is_model_kept(connection, row.sha256)
+        if is_own_model and kept_model(connection, row.sha256).holds_claims:
             why = "This kind of model scores by them. Retrain it without the claimant."
             yield RetainedData(f"Encoded rows of training claims in {row.name}", why)
+
+
+def _left_in_other_books(connection: sa.Connection) -> Iterator[RetainedData]:
+    """Say that a desk with several books may have the claimant in another."""
+    if len(stored_books(connection)) > 1:
+        why = "An id or a value is sought in one book only. Look for the claimant with the search."
+        yield RetainedData("Claims in other books that do not name an erased party", why)
 
 
 def _is_rules(content: bytes) -> bool:
@@ -338,6 +349,27 @@ def _remove(
     return redactor, values, deleted_files
 
 
+def in_all_books(store: Store, claimant: Claimant) -> list[tuple[Store, Claimant]]:
+    """Pair the store with the claimant, and each other book with the claimant's parties in it."""
+    elsewhere = references_elsewhere(store, claimant.parties)
+    others = [(store.for_book(book), Claimant(parties=found)) for book, found in elsewhere.items()]
+    return [(store, claimant), *others]
+
+
+def combined(erasures: Sequence[Erased]) -> Erased:
+    """Add up what the erasures in several books did."""
+    return Erased(
+        claims=sum(erased.claims for erased in erasures),
+        mentions=sum(erased.mentions for erased in erasures),
+        compacted=erasures[-1].compacted,
+        left=list(dict.fromkeys(left for erased in erasures for left in erased.left)),
+        columns_sought=list(
+            dict.fromkeys(name for erased in erasures for name in erased.columns_sought)
+        ),
+        files=sum(erased.files for erased in erasures),
+    )
+
+
 def erase_expired(store: Store, change: Change, numbers: Mapping[str, int]) -> None:
     """Remove claims that are too old to keep, given their numbers by id. The caller compacts.
 
@@ -367,6 +399,7 @@ def erase(store: Store, claimant: Claimant, actor: str) -> Erased:
             *redactor.left,
             *_left_in_rules(redactor),
             *_left_in_models(connection),
+            *_left_in_other_books(connection),
             *_ALWAYS_LEFT,
         ]
     return Erased(

@@ -39,6 +39,7 @@ from claimsift.reading.cells.native import cell_text
 from claimsift.reading.cells.table import find_name
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
 from claimsift.store_schema import claims, events, versions
+from claimsift.store_schema.books import book_of, in_book
 
 # The events by which an investigation holds a party. They name a role and a position in a claim.
 _HOLDING_ACTIONS = ("investigation-party-added", "investigation-party-removed")
@@ -118,7 +119,9 @@ def _corrected_away(
     assert model.linking is not None
     query = sa.select(*versions.c["claim", "version"])
     query = query.join(claims, claims.c.number == versions.c.claim)
-    earlier = connection.execute(query.where(versions.c.version < claims.c.version))
+    earlier = connection.execute(
+        query.where(versions.c.version < claims.c.version, in_book(connection, claims.c.number))
+    )
     written = written_parties(connection, model, map(tuple, earlier))
     for role in model.linking.roles:
         found = [
@@ -187,6 +190,12 @@ def index_again(connection: sa.Connection, model: FraudArtifact, traces: PartyTr
     return moved
 
 
+def _own_party_events(connection: sa.Connection) -> list[sa.Row]:
+    """Return the book's merges and splits, and the events that undo them."""
+    label = book_of(connection).label
+    return [row for row in party_events(connection) if json.loads(row.details).get("book") == label]
+
+
 @contextmanager
 def following_mentions(
     connection: sa.Connection, model: FraudArtifact, erased: Sequence[int], struck: Sequence[int]
@@ -202,7 +211,7 @@ def following_mentions(
     gone = set(erased)
     holdings = rows_among(connection, query, events.c.claim, sorted(set(struck) - gone))
     named = {(event.claim, event.version) for event in holdings}
-    for event in party_events(connection):
+    for event in _own_party_events(connection):
         sides = json.loads(event.details).get("sides", ())
         named.update((claim, version) for side in sides for claim, version, _, _ in side)
     before = written_parties(connection, model, named)
@@ -223,7 +232,7 @@ def following_mentions(
 
     changes: dict[int, dict[str, Any]] = {}
     # The block may have struck words from the reasons, so the events are read again.
-    for event in sorted(party_events(connection), key=lambda event: event.number):
+    for event in sorted(_own_party_events(connection), key=lambda event: event.number):
         number, details = event.number, json.loads(event.details)
         if "sides" not in details:
             if changes.get(details["decision"], {}).get("note") == ERASED:
@@ -232,7 +241,10 @@ def following_mentions(
         sides = [[[*old[:3], new_position(*old)] for old in side] for side in details["sides"]]
         if sides != details["sides"]:
             kept = [[mention for mention in side if None not in mention] for side in sides]
-            changes[number] = {"sides": kept, "note": details["note"] if kept == sides else ERASED}
+            changes[number] = details | {
+                "sides": kept,
+                "note": details["note"] if kept == sides else ERASED,
+            }
     for event in holdings:
         details = json.loads(event.details)
         position = new_position(event.claim, event.version, details["role"], details["position"])

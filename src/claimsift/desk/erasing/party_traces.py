@@ -40,6 +40,7 @@ from claimsift.reading.cells.arrays import string_array
 from claimsift.reading.parsing.name_words import has_word
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
 from claimsift.store_schema import link_rows
+from claimsift.store_schema.books import in_book
 from claimsift.store_schema.party_tables import party_mentions
 
 # The fields that are struck from text. A town or a postcode alone identifies nobody.
@@ -116,7 +117,10 @@ def find_traces(
     if not (parties := {find_mention(connection, reference).party for reference in references}):
         return PartyTraces()
     assert model.linking is not None
-    theirs = rows_among(connection, _MENTIONS, party_mentions.c.party, sorted(parties))
+    is_in_book = in_book(connection, party_mentions.c.claim, with_training=True)
+    theirs = rows_among(
+        connection, _MENTIONS.where(is_in_book), party_mentions.c.party, sorted(parties)
+    )
     numbers = sorted({row.claim for row in theirs})
     owners = defaultdict(set)
     for row in rows_among(connection, party_mentions.select(), party_mentions.c.claim, numbers):

@@ -36,6 +36,7 @@ from claimsift.desk.erasing.personal_values import PersonalValue
 from claimsift.desk.erasing.spellings import spelling_key, words_of
 from claimsift.desk.loading.corrections import cell_digests
 from claimsift.desk.log import ERASED, as_json
+from claimsift.desk.models import model_of_book
 from claimsift.desk.search_terms import hash_keys, identifying_names, reindex, word_keys
 from claimsift.desk.storage.bulk import (
     change_among,
@@ -49,6 +50,7 @@ from claimsift.links.values import cells
 from claimsift.reading.cells.arrays import string_array
 from claimsift.reading.cells.native import cell_text
 from claimsift.reading.cells.table import find_name
+from claimsift.reading.databases.store_books import stored_books
 from claimsift.reading.databases.store_claims import StoreLayout, read_setting
 from claimsift.scoring.linked_claims import SEPARATOR
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
@@ -366,7 +368,9 @@ def _strike_from_events(redactor: Redactor) -> None:
             if (name, row.action) != ("to", "handed-over") and isinstance(before[name], str):
                 after[name] = strike(before[name], patterns)
                 redactor.record_leftovers(row.claim, [after[name]])
-        if before.get("fraud") in redactor.ids:
+        # Another book may have a fraud with the same id. Old stores did not record its number.
+        numbers = book_of(redactor.connection).numbers
+        if before.get("fraud") in redactor.ids and before.get("fraud_number", 1) in numbers:
             after["fraud"] = ERASED
         if after != before:
             changes[row.number] = {"details": as_json(after)}
@@ -444,6 +448,14 @@ def _list_leftovers(redactor: Redactor) -> None:
             redactor.has_left_a_value |= leftover.is_whole_value
 
 
+def _index_changed_claims(redactor: Redactor) -> None:
+    """Index the changed claims for search again. A note may have been struck in any book."""
+    connection = redactor.connection
+    for book in stored_books(connection):
+        if numbers := sorted(filter(book.numbers.__contains__, redactor.changed_claims)):
+            reindex(connection, model_of_book(connection, book).model, numbers)
+
+
 def strike_everywhere(redactor: Redactor) -> None:
     """Strike the targets from fields, the log, referrals and scores, and list what remains."""
     _strike_from_fields(redactor)
@@ -452,4 +464,4 @@ def strike_everywhere(redactor: Redactor) -> None:
     _strike_from_scores(redactor)
     _list_leftovers(redactor)
     if not redactor.is_dry_run:
-        reindex(redactor.connection, redactor.model, sorted(redactor.changed_claims))
+        _index_changed_claims(redactor)

@@ -17,6 +17,7 @@ from claimsift.desk.investigations.state import (
     ACTION_PREFIX,
     InvestigationState,
     read_state,
+    read_state_in_book,
     write_state,
 )
 from claimsift.desk.storage.store import Store
@@ -72,6 +73,8 @@ class InvestigationEdit:
 def editing(store: Store, number: int, actor: str) -> Iterator[InvestigationEdit]:
     """Start a write transaction on the investigation with this number."""
     with store.writing() as connection:
-        edit = InvestigationEdit(connection, read_state(connection, number), store.now(), actor)
+        edit = InvestigationEdit(
+            connection, read_state_in_book(connection, number), store.now(), actor
+        )
         yield edit
         edit.finish()

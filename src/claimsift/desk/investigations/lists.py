@@ -6,7 +6,7 @@ from datetime import datetime
 
 import sqlalchemy as sa
 
-from claimsift.desk.investigations.state import InvestigationStatus
+from claimsift.desk.investigations.state import InvestigationStatus, numbers_in_book
 from claimsift.store_schema import claims
 from claimsift.store_schema.investigation_tables import investigation_claims, investigations
 
@@ -58,8 +58,9 @@ def summary_of(connection: sa.Connection, number: int) -> InvestigationSummary:
 def investigations_with_status(
     connection: sa.Connection, status: InvestigationStatus, offset: int, limit: int
 ) -> list[InvestigationSummary]:
-    """Return a page of the open or the closed investigations, the latest first."""
-    return _summaries(connection, investigations.c.status == status, offset, limit)
+    """Return a page of the book's open or closed investigations, the latest first."""
+    is_own = investigations.c.number.in_(numbers_in_book(connection))
+    return _summaries(connection, is_own & (investigations.c.status == status), offset, limit)
 
 
 def investigations_holding(

@@ -14,7 +14,9 @@ from typing import Any, Literal, NamedTuple
 import sqlalchemy as sa
 
 from claimsift.desk.errors import NotFound
+from claimsift.reading.databases.store_books import stored_books
 from claimsift.store_schema import events
+from claimsift.store_schema.books import book_of, book_of_claim, in_book
 from claimsift.store_schema.investigation_tables import (
     investigation_claims,
     investigation_events,
@@ -153,6 +155,23 @@ def read_state(connection: sa.Connection, number: int) -> InvestigationState:
     for event in logged:
         if event.details is not None:
             _apply(state, event, json.loads(event.details))
+    return state
+
+
+def numbers_in_book(connection: sa.Connection) -> sa.Select[Any]:
+    """Select the numbers of the book's investigations. Each holds the claims of only one book."""
+    query = sa.select(investigation_events.c.investigation)
+    query = query.join(events, events.c.number == investigation_events.c.event)
+    return query.where(in_book(connection, events.c.claim))
+
+
+def read_state_in_book(connection: sa.Connection, number: int) -> InvestigationState:
+    """Replay an investigation's facts, or raise `NotFound` unless it is the book's."""
+    state = read_state(connection, number)
+    first = connection.scalar(sa.select(sa.func.min(events.c.claim)).where(is_event_of(number)))
+    if (book := book_of_claim(stored_books(connection), first or 0)) != book_of(connection):
+        message = f"Investigation {number} is in another book."
+        raise NotFound(message, f'look for it in the book "{book.name}".')
     return state
 
 

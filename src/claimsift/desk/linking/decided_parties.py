@@ -24,6 +24,7 @@ from claimsift.links.parties.matcher import Matcher
 from claimsift.links.parties.matching import compare_records
 from claimsift.links.parties.roles import PartyKind
 from claimsift.store_schema import link_rows
+from claimsift.store_schema.books import in_book
 from claimsift.store_schema.party_tables import party_decisions, party_mentions
 
 
@@ -87,7 +88,7 @@ def decisions_on(connection: sa.Connection, matched: Iterable[int]) -> list[Part
     """Return in order the decisions that bear on these matched parties, directly or not."""
     rows: list[sa.Row] = []
     seen, events, frontier = set[int](), set[int](), set(matched)
-    query = sa.select(party_decisions.c.event)
+    query = sa.select(party_decisions.c.event).where(in_book(connection, party_decisions.c.claim))
     while frontier:
         seen |= frontier
         found = rows_among(connection, query, party_decisions.c.matched, sorted(frontier))

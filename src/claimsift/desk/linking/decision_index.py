@@ -22,6 +22,7 @@ from claimsift.links.parties.matching import compare_records
 from claimsift.links.parties.records import SEPARATOR
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
 from claimsift.store_schema import events
+from claimsift.store_schema.books import book_of
 from claimsift.store_schema.party_tables import party_decisions, party_mentions
 
 # The actions in the log. The last has the number of the event that it undoes as "decision".
@@ -35,10 +36,12 @@ def party_events(connection: sa.Connection) -> Sequence[sa.Row]:
 
 
 def standing_decisions(connection: sa.Connection) -> list[int]:
-    """Return the event numbers of all the merges and splits that have not been undone."""
+    """Return the event numbers of the book's merges and splits that have not been undone."""
     logged = party_events(connection)
     undone = {json.loads(event.details)["decision"] for event in logged if event.action == UNDONE}
-    return sorted({event.number for event in logged if event.action != UNDONE} - undone)
+    label = book_of(connection).label
+    own = [event for event in logged if json.loads(event.details).get("book") == label]
+    return sorted({event.number for event in own if event.action != UNDONE} - undone)
 
 
 def _successor(linking: Linking, record: str, current: Sequence[sa.Row]) -> sa.Row | None:

@@ -24,6 +24,7 @@ from claimsift.links.parties.matching import compare_records
 from claimsift.reading.cells.arrays import string_array
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
 from claimsift.store_schema import claims
+from claimsift.store_schema.books import in_book
 from claimsift.store_schema.party_tables import (
     party_decisions,
     party_keys,
@@ -106,7 +107,8 @@ def party_differences(connection: sa.Connection, model: FraudArtifact) -> Iterat
     """Yield where the decisions, the records or the mentions' parties differ from the facts."""
     if (linking := model.linking) is None or not linking.roles:
         return
-    stored = set(map(tuple, connection.execute(party_decisions.select())))
+    own = party_decisions.select().where(in_book(connection, party_decisions.c.claim))
+    stored = set(map(tuple, connection.execute(own)))
     derived = decision_rows(connection, model, standing_decisions(connection))
     for event in sorted({event for event, *_ in stored ^ derived}):
         yield f"decision {event}", "mentions", "others", "those that the log names"

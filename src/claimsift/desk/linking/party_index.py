@@ -207,9 +207,10 @@ def join_late_parties(
     remove_records(connection, rows_among(connection, repeated, party_records.c.digest, digests))
     for old, new in renamed.items():
         in_mentions = sa.select(party_mentions.c.digest).where(party_mentions.c.matched == old)
-        for table in (party_records, party_mentions):
+        for number in (party_records.c.number, party_mentions.c.claim):
+            table = number.table
             renaming = table.update().where(table.c.matched == old, table.c.digest.in_(in_mentions))
-            connection.execute(renaming.values(matched=new))
+            connection.execute(renaming.where(in_book(connection, number)).values(matched=new))
     return settle(connection, linking, renamed.values())
 
 

@@ -147,6 +147,17 @@ def candidates(
     return KnownRecords.of([*equal, *near])
 
 
+def records_near(connection: sa.Connection, kind: PartyKind, records: pa.Array) -> KnownRecords:
+    """Return the book's latest records for each blocking key of these, and any equal ones."""
+    counts = published_records(connection)
+    numbers = _latest_with_keys(connection, keys_of(kind, records)[1], counts)
+    query = party_records.select().where(*counts(party_records.c.number))
+    wanted = digests_of(connection, kind, records).tolist()
+    equal = rows_among(connection, query, party_records.c.digest, wanted)
+    near = rows_among(connection, query, party_records.c.number, sorted(numbers))
+    return KnownRecords.of([*equal, *near])
+
+
 def new_records(
     kind: PartyKind,
     known: KnownRecords,

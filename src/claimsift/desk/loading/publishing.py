@@ -41,6 +41,8 @@ from claimsift.desk.loading.reports import closes_case, is_overruled
 from claimsift.desk.loading.revisions import Revision, rescore
 from claimsift.desk.loading.staging import Overtaken
 from claimsift.desk.log import DESK
+from claimsift.desk.parties.references import parties_of_claims
+from claimsift.desk.planning.link_cases import near_frauds_elsewhere
 from claimsift.desk.planning.queue_update import update_links, update_week
 from claimsift.desk.search_terms import add_terms
 from claimsift.desk.shared_values import claims_that_would_see, personal_links, values_of
@@ -196,6 +198,12 @@ def _revise(change: Change, prepared: PreparedLoad, revisions: Sequence[Revision
     change.record(facts)
 
 
+def _records_of(connection: sa.Connection, numbers: Sequence[int]) -> set[tuple[int, str]]:
+    """Pair these claims with the details of their parties, which link them to other books."""
+    mentions = parties_of_claims(connection, numbers)
+    return {(mentioned.mention.claim, mentioned.record) for mentioned in mentions}
+
+
 def _index_changed(change: Change, prepared: PreparedLoad) -> set[int]:
     """Index new versions for search and links, and return the claims whose linked values differ."""
     connection, changed, linking = change.connection, prepared.changed, prepared.desk.model.linking
@@ -204,7 +212,7 @@ def _index_changed(change: Change, prepared: PreparedLoad) -> set[int]:
     if linking is None or changed.group is None or changed.group.history is None:
         return set()
     scored, links = changed.scored_numbers, personal_links(linking)
-    before = values_of(connection, scored, links)
+    before, named_before = values_of(connection, scored, links), _records_of(connection, scored)
     remove_rows(connection, scored)
     add_rows(connection, linking, np.array(scored), changed.group.history)
     moved: set[int] = set()
@@ -213,6 +221,7 @@ def _index_changed(change: Change, prepared: PreparedLoad) -> set[int]:
         mentions = mention_rows(linking, prepared.parties, by_row)
         moved = replace_mentions(connection, prepared.desk.model, scored, mentions)
     after = values_of(connection, scored, links)
+    moved |= {number for number, _ in named_before ^ _records_of(connection, scored)}
     return moved | {number for number in scored if set(before[number]) != set(after[number])}
 
 
@@ -289,7 +298,8 @@ def publish(
         *were_frauds,
         *are_frauds,
     }
-    near_frauds = (first_number + position for position in new.near_frauds)
+    near_frauds = {first_number + position for position in new.near_frauds}
+    near_frauds |= near_frauds_elsewhere(change.connection, sorted(own))
     update_links(change, model.linking, fraud_changes | decided | set(late), near_frauds, corrected)
     update_week(change, store.random, [first_number + position for position in new.live])
     opened = sum(fact.action == "opened" for fact in change.facts)

@@ -15,12 +15,12 @@ import sqlalchemy as sa
 from claimsift.desk.claim_ids import number_of
 from claimsift.desk.models import model_in_use
 from claimsift.desk.parties.references import (
-    STORED_MENTIONS,
     ClaimParty,
     PartyReference,
     claim_party,
     find_mention,
     parties_of_claims,
+    stored_mentions,
 )
 from claimsift.desk.parties.summaries import PartySummary, summarise
 from claimsift.desk.storage.store import Store
@@ -29,6 +29,7 @@ from claimsift.errors import InputError
 from claimsift.links.parties.explanation import MatchExplanation, explain_matches
 from claimsift.links.parties.roles import PartyKind
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
+from claimsift.store_schema.books import in_book
 from claimsift.store_schema.party_tables import (
     party_decisions,
     party_doubts,
@@ -98,7 +99,7 @@ def compare(store: Store, left: PartyReference, right: PartyReference) -> PartyC
 
 def _closest(connection: sa.Connection, model: FraudArtifact, own: ClaimParty) -> ClaimParty | None:
     """Return the mention of the same party, in another stored claim, that matches this one best."""
-    query = STORED_MENTIONS.where(
+    query = stored_mentions(connection).where(
         party_mentions.c.party == own.party, party_mentions.c.claim != own.mention.claim
     )
     rows = connection.execute(query.order_by(party_mentions.c.claim.desc()).limit(_LATEST_COMPARED))
@@ -138,7 +139,10 @@ def _parties_kept_apart(connection: sa.Connection) -> set[frozenset[int]]:
     )
     sides = sa.select(*party_decisions.c["event", "side"], party_mentions.c.party).distinct()
     sides = sides.where(
-        *is_named, ~party_decisions.c.is_merge, party_decisions.c.matched.is_not(None)
+        in_book(connection, party_decisions.c.claim),
+        *is_named,
+        ~party_decisions.c.is_merge,
+        party_decisions.c.matched.is_not(None),
     )
     kept, moved = (sides.where(party_decisions.c.side == side).subquery() for side in (0, 1))
     query = sa.select(kept.c.party, moved.c.party).where(kept.c.event == moved.c.event)
@@ -158,9 +162,13 @@ def _open_doubts(
     )
     query = party_doubts.select().join(_NEWER, _NEWER.c.number == party_doubts.c.number)
     query = query.join(_OLDER, _OLDER.c.number == party_doubts.c.other)
-    query = query.where(newer_party != older_party, *conditions)
+    query = query.where(
+        newer_party != older_party, in_book(connection, party_doubts.c.number), *conditions
+    )
     seen = _parties_kept_apart(connection)
-    first_mention = STORED_MENTIONS.join(party_records, _has_record(party_records.c)).limit(1)
+    first_mention = (
+        stored_mentions(connection).join(party_records, _has_record(party_records.c)).limit(1)
+    )
     for doubt in connection.execute(query.order_by(*map(sa.desc, party_doubts.c))).all():
         newer, older = (
             connection.execute(first_mention.where(party_records.c.number == number)).first()

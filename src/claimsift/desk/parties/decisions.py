@@ -21,12 +21,13 @@ from claimsift.desk.ledger.change import Change
 from claimsift.desk.linking.decision_index import MERGED, SPLIT, UNDONE, index_decisions
 from claimsift.desk.linking.party_index import matched_with, settle
 from claimsift.desk.models import model_in_use
-from claimsift.desk.parties.references import STORED_MENTIONS, PartyReference, find_mention
+from claimsift.desk.parties.references import PartyReference, find_mention, stored_mentions
 from claimsift.desk.planning.queue_update import update_links, update_week
 from claimsift.desk.storage.store import Store
 from claimsift.desk.typed_text import validate_note
 from claimsift.errors import InputError
 from claimsift.store_schema import claims
+from claimsift.store_schema.books import in_book
 from claimsift.store_schema.party_tables import party_decisions, party_mentions
 
 # A side lists this many mentions of each spelling, so that it outlasts a correction of some.
@@ -55,7 +56,11 @@ def _follow(store: Store, change: Change, matched: set[int]) -> None:
 
 def _mentions_of(connection: sa.Connection, party: int) -> Sequence[sa.Row]:
     """Return a party's stored mentions, each with its claim's version, oldest first."""
-    query = STORED_MENTIONS.add_columns(claims.c.version).where(party_mentions.c.party == party)
+    query = (
+        stored_mentions(connection)
+        .add_columns(claims.c.version)
+        .where(party_mentions.c.party == party)
+    )
     return connection.execute(query.order_by(*party_mentions.primary_key)).all()
 
 
@@ -75,7 +80,7 @@ def _record(
 ) -> int:
     """Log a decision on these mentions, carry it out, and return its event's number."""
     listed = [[[row.claim, row.version, row.role, row.position] for row in side] for side in sides]
-    change.log(action, sides=listed, note=reason)
+    change.log(action, sides=listed, note=reason, book=store.book.label)
     event, model = log.last_event(change.connection), model_in_use(store, change.connection).model
     _follow(store, change, index_decisions(change.connection, model, [event]))
     return event
@@ -136,11 +141,12 @@ def undo(store: Store, decision: int, actor: str, reason: str) -> None:
         # The number may come from a URL, and must fit the database's integers.
         is_decision = party_decisions.c.event == min(max(decision, 0), 2**62)
         connection = change.connection
+        is_decision &= in_book(connection, party_decisions.c.claim)
         named = connection.scalars(sa.select(party_decisions.c.matched).where(is_decision)).all()
         if not named:
             message = f"There is no merge or split {decision}, or it has been undone."
             raise NotFound(message, _RELOAD_HINT)
         matched = matched_with(connection, (party for party in named if party is not None))
         connection.execute(party_decisions.delete().where(is_decision))
-        change.log(UNDONE, decision=decision, note=note)
+        change.log(UNDONE, decision=decision, note=note, book=store.book.label)
         _follow(store, change, matched)

@@ -7,7 +7,7 @@ party, keep one of its mentions, and ask `parties_of` for the party that it belo
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
@@ -15,12 +15,15 @@ from claimsift.desk.claim_ids import number_of
 from claimsift.desk.errors import NotFound
 from claimsift.desk.storage.bulk import rows_among
 from claimsift.store_schema import claims
+from claimsift.store_schema.books import in_book
 from claimsift.store_schema.party_tables import party_mentions
 
-# The mentions of stored claims, without those of a model's training claims or an unfinished load.
-STORED_MENTIONS = sa.select(party_mentions, claims.c.id.label("claim_id")).join(
-    claims, claims.c.number == party_mentions.c.claim
-)
+
+def stored_mentions(connection: sa.Connection) -> sa.Select[Any]:
+    """Select the mentions in the book's claims, without training claims or an unfinished load."""
+    query = sa.select(party_mentions, claims.c.id.label("claim_id"))
+    query = query.join(claims, claims.c.number == party_mentions.c.claim)
+    return query.where(in_book(connection, party_mentions.c.claim))
 
 
 class MentionKey(NamedTuple):
@@ -57,7 +60,7 @@ class ClaimParty:
 
 
 def claim_party(row: sa.Row) -> ClaimParty:
-    """Convert a row of `STORED_MENTIONS`."""
+    """Convert a row of `stored_mentions`."""
     mention = MentionKey(row.claim, row.role, row.position)
     return ClaimParty(mention, row.claim_id, row.party, row.kind, row.record)
 
@@ -66,7 +69,7 @@ def _stored(
     connection: sa.Connection, column: sa.Column[int], wanted: Iterable[int]
 ) -> list[ClaimParty]:
     """Return in order the stored claims' mentions whose `column` is among `wanted`."""
-    rows = rows_among(connection, STORED_MENTIONS, column, sorted(set(wanted)))
+    rows = rows_among(connection, stored_mentions(connection), column, sorted(set(wanted)))
     return sorted(map(claim_party, rows), key=lambda mentioned: mentioned.mention)
 
 

@@ -14,6 +14,7 @@ from claimsift.desk.parties.references import ClaimParty, MentionKey, PartyRefer
 from claimsift.desk.storage.bulk import rows_among
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
 from claimsift.store_schema import claims
+from claimsift.store_schema.books import book_of, in_book
 from claimsift.store_schema.party_tables import party_mentions
 
 _COUNTS = (
@@ -31,7 +32,8 @@ _COUNTS = (
 class PartySummary:
     """A party as one claim names it, with the number of its stored claims and of their frauds.
 
-    `details` has each field that the claim gives, as it was written.
+    `details` has each field that the claim gives, as it was written. The counts are those of the
+    claim's `book`.
     """
 
     reference: PartyReference
@@ -40,6 +42,7 @@ class PartySummary:
     details: dict[str, str]
     claim_count: int
     fraud_count: int
+    book: str
 
 
 def as_written(
@@ -61,7 +64,12 @@ def summarise(
 ) -> list[PartySummary]:
     """Return a summary of the party of each mention."""
     parties = sorted({mentioned.party for mentioned in mentions})
-    rows = rows_among(connection, _COUNTS, party_mentions.c.party, parties)
+    rows = rows_among(
+        connection,
+        _COUNTS.where(in_book(connection, party_mentions.c.claim)),
+        party_mentions.c.party,
+        parties,
+    )
     counts = {party: figures for party, *figures in rows}
     written = as_written(connection, model, mentions)
     return [
@@ -70,7 +78,9 @@ def summarise(
             mentioned.kind,
             written[mentioned.mention].name,
             written[mentioned.mention].details,
-            *counts[mentioned.party],
+            claim_count=counts[mentioned.party][0],
+            fraud_count=counts[mentioned.party][1],
+            book=book_of(connection).name,
         )
         for mentioned in mentions
     ]

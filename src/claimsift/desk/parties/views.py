@@ -17,17 +17,18 @@ from claimsift.desk.errors import NotFound
 from claimsift.desk.linking.decision_index import MERGED
 from claimsift.desk.models import model_in_use
 from claimsift.desk.parties.comparisons import PartyComparison, doubts_about
+from claimsift.desk.parties.elsewhere import ClaimElsewhere, claims_elsewhere
 from claimsift.desk.parties.references import (
-    STORED_MENTIONS,
     ClaimParty,
     PartyReference,
     claim_party,
     find_mention,
     parties_of_claims,
+    stored_mentions,
 )
 from claimsift.desk.parties.summaries import PartySummary, as_written, summarise
 from claimsift.desk.queue import claims_at
-from claimsift.desk.search import search
+from claimsift.desk.search import across_books, search_book
 from claimsift.desk.search_terms import query_keys, value_keys, word_keys
 from claimsift.desk.storage.bulk import rows_among
 from claimsift.desk.storage.store import Store
@@ -35,6 +36,7 @@ from claimsift.desk.values import Outcome, Page, Status
 from claimsift.reading.cells.arrays import string_array
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
 from claimsift.store_schema import cases, claims, claims_with_cases, events
+from claimsift.store_schema.books import in_book
 from claimsift.store_schema.party_tables import party_decisions, party_mentions
 
 # A view lists this many mentions at a time. Its spellings and neighbours are those of the list.
@@ -104,6 +106,7 @@ class PartyView:
     """All that is known of a party. `roles` counts its mentions by role.
 
     `claims` is one page of them, the last to arrive first, and `more` says whether others follow.
+    All but `other_books` is about one book of business.
     """
 
     reference: PartyReference
@@ -117,6 +120,7 @@ class PartyView:
     neighbours: list[PartyNeighbour]
     decisions: list[StandingDecision]
     doubtful_matches: list[PartyComparison]
+    other_books: list[ClaimElsewhere]
 
 
 def _totals(connection: sa.Connection, party: int) -> PartyTotals:
@@ -132,13 +136,21 @@ def _totals(connection: sa.Connection, party: int) -> PartyTotals:
         total(claims.c.saved),
     ).select_from(claims_with_cases)
     own = sa.select(party_mentions.c.claim).where(party_mentions.c.party == party)
-    return PartyTotals(*connection.execute(query.where(claims.c.number.in_(own))).one())
+    return PartyTotals(
+        *connection.execute(
+            query.where(claims.c.number.in_(own), in_book(connection, claims.c.number))
+        ).one()
+    )
 
 
 def _roles(connection: sa.Connection, party: int) -> dict[str, int]:
     """Count a party's stored mentions by role, the commonest first."""
     role, count = party_mentions.c.role, sa.func.count()
-    query = STORED_MENTIONS.with_only_columns(role, count).where(party_mentions.c.party == party)
+    query = (
+        stored_mentions(connection)
+        .with_only_columns(role, count)
+        .where(party_mentions.c.party == party)
+    )
     rows = connection.execute(query.group_by(role).order_by(count.desc(), role))
     return dict(rows.all())
 
@@ -183,6 +195,7 @@ def _decisions(connection: sa.Connection, party: int) -> list[StandingDecision]:
     own = sa.select(party_mentions.c.matched).where(party_mentions.c.party == party)
     numbers = sa.select(party_decisions.c.event).where(party_decisions.c.matched.in_(own))
     named = sa.select(*party_decisions.c["event", "side"], claims.c.id).distinct()
+    named = named.where(in_book(connection, party_decisions.c.claim))
     named = named.join(claims, claims.c.number == party_decisions.c.claim)
     sides: dict[int, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
     for row in connection.execute(
@@ -207,7 +220,7 @@ def party_view(store: Store, reference: PartyReference, offset: int = 0) -> Part
     """Return the party that a claim names in a role, with its mentions from `offset` on."""
     with store.reading() as connection:
         model, own = model_in_use(store, connection).model, find_mention(connection, reference)
-        query = STORED_MENTIONS.where(party_mentions.c.party == own.party)
+        query = stored_mentions(connection).where(party_mentions.c.party == own.party)
         query = query.order_by(party_mentions.c.claim.desc(), *party_mentions.c["role", "position"])
         rows = connection.execute(query.offset(offset).limit(MENTIONS_PER_PAGE + 1)).all()
         mentions = list(map(claim_party, rows[:MENTIONS_PER_PAGE]))
@@ -226,6 +239,7 @@ def party_view(store: Store, reference: PartyReference, offset: int = 0) -> Part
             _neighbours(connection, model, own.party, mentions),
             _decisions(connection, own.party),
             doubts_about(connection, model, own.party),
+            claims_elsewhere(connection, [own]),
         )
 
 
@@ -242,13 +256,13 @@ def party_of_decision(store: Store, number: int) -> PartyReference:
     raise NotFound("That decision names no party that the desk still has.", "see the log.")
 
 
-def search_parties(store: Store, text: str, limit: int = 20) -> Page[PartySummary]:
+def search_parties_in_book(store: Store, text: str, limit: int = 20) -> Page[PartySummary]:
     """Return the parties that some claim writes with all the words of a text, or with its value."""
     with store.reading() as connection:
         model = model_in_use(store, connection).model
     if model.linking is None or not model.linking.roles:
         return Page([], False)
-    if not (found := search(store, text, _CLAIMS_SEARCHED).items):
+    if not (found := search_book(store, text, _CLAIMS_SEARCHED).items):
         return Page([], False)
     words = set(word_keys(string_array([text]))[1].to_pylist())
     values = set(query_keys(text).to_pylist())
@@ -271,3 +285,8 @@ def search_parties(store: Store, text: str, limit: int = 20) -> Page[PartySummar
                 matching.setdefault(mentioned.party, mentioned)
         summaries = summarise(connection, model, list(matching.values())[:limit])
         return Page(summaries, len(matching) > limit)
+
+
+def search_parties(store: Store, text: str, limit: int = 20) -> Page[PartySummary]:
+    """Return the parties that match a text, once for each book that has them."""
+    return across_books(store, lambda book: search_parties_in_book(book, text, limit), limit)

@@ -1,7 +1,8 @@
 """Find the claims that are linked to a confirmed fraud, and decide which get a case for that.
 
 A claim is linked to a fraud if they share a personal value, such as a phone, unless that value is
-crowded, which means that too many claims have it. Claims are given by their numbers.
+crowded, which means that too many claims have it. Claims are given by their numbers. A claim is
+also linked to a fraud in another book of business that names the same person.
 
 A case is a claim's place in the investigators' queue, and its grounds are the reasons for it: the
 score, the random audit or a link. A fact is an event in the log that changes a claim's state. In a
@@ -10,23 +11,33 @@ old claims). `heard_batch` numbers the transaction that brought its outcome, or 
 itself. A key is the hash of a value.
 """
 
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
+from operator import attrgetter
 
 import sqlalchemy as sa
 
 from claimsift.desk.ledger.facts import Fact
 from claimsift.desk.ledger.state import ClaimState
+from claimsift.desk.models import model_of_book
 from claimsift.desk.planning.choices import choose, drop
+from claimsift.desk.planning.shared_parties import (
+    SharedParty,
+    linkings_with_parties,
+    shared_parties,
+)
 from claimsift.desk.shared_values import Holders, holders_of, personal_links, values_of
 from claimsift.desk.storage.bulk import rows_among
+from claimsift.links.groups import MAX_CLAIMS_PER_VALUE
 from claimsift.links.linking import Linking
+from claimsift.reading.databases.store_books import stored_books
 from claimsift.store_schema import claims
-from claimsift.store_schema.books import in_book
+from claimsift.store_schema.books import book_of, using_book
 
 # Returns the states of the claims with some numbers.
 StateReader = Callable[[Iterable[int]], dict[int, ClaimState]]
+_VERDICT_ORDER = attrgetter("heard_batch", "number")
 
 
 @dataclass(frozen=True)
@@ -59,7 +70,7 @@ def shared_frauds(
     frauds_of_value = {
         key: sorted(
             (frauds[number] for number in sharing.stored if number in frauds),
-            key=lambda fraud: (fraud.heard_batch, fraud.number),
+            key=_VERDICT_ORDER,
         )
         for key, sharing in holders.items()
     }
@@ -71,6 +82,28 @@ def shared_frauds(
                     SharedFrauds(other_frauds, holders[key].is_crowded)
                 )
     return shared
+
+
+def _personal_parties(connection: sa.Connection, numbers: Iterable[int]) -> list[SharedParty]:
+    """Return the parties of these claims that tie them to claims of other books."""
+    return [party for party in shared_parties(connection, numbers) if party.is_personal]
+
+
+def _is_crowded(party: SharedParty) -> bool:
+    """Return whether a party has too many claims in all books for it to tie them."""
+    return len(party.claims) - 1 > MAX_CLAIMS_PER_VALUE
+
+
+def _frauds_elsewhere(
+    connection: sa.Connection, numbers: Sequence[int], states: StateReader
+) -> Iterator[tuple[int, SharedFrauds]]:
+    """Yield each of these claims with the frauds that one of its parties has in other books."""
+    wanted = set(numbers)
+    for party in _personal_parties(connection, numbers):
+        theirs = {mentioned.claim for mentioned in party.elsewhere}
+        if frauds := sorted(states(frauds_among(connection, theirs)).values(), key=_VERDICT_ORDER):
+            for number in wanted.intersection(mentioned.claim for mentioned in party.own):
+                yield number, SharedFrauds(frauds, _is_crowded(party))
 
 
 def _is_news(state: ClaimState, frauds: list[ClaimState]) -> bool:
@@ -103,20 +136,22 @@ def _link_fact(state: ClaimState, shared: list[SharedFrauds], has_ended: bool) -
     return drop(state, "linked") if has_ended else None
 
 
-def link_facts(
+def _link_facts_in_book(
     connection: sa.Connection,
     linking: Linking | None,
     numbers: Iterable[int],
     states: StateReader,
-    corrected: Container[int] = (),
+    corrected: Collection[int] = (),
 ) -> list[Fact]:
-    """Return the facts that bring these claims' cases in line with the frauds that stand now.
+    """Return the facts that bring these claims of one book in line with the frauds that stand now.
 
     A link ends if its fraud no longer stands, or if a value that was just `corrected` made it. It
     does not end because its ring has grown past the limit of a group, or a new model lacks it.
     """
     numbers = sorted(numbers)
     shared = shared_frauds(connection, linking, numbers, states) if linking else {}
+    for number, frauds in _frauds_elsewhere(connection, numbers, states):
+        shared.setdefault(number, []).append(frauds)
     query = sa.select(claims.c.number, claims.c.linked_to).where(claims.c.linked_to.is_not(None))
     flagged = dict(map(tuple, rows_among(connection, query, claims.c.number, numbers)))
     standing = frauds_among(connection, flagged.values())
@@ -127,6 +162,8 @@ def link_facts(
             return False
         sharing = {other.number for value in shared.get(number, ()) for other in value.frauds}
         is_corrected = number in corrected or fraud in corrected
+        # A tie to another book may run through any claim of the party, in either book.
+        is_corrected |= bool(corrected) and fraud not in book_of(connection).numbers
         return fraud not in standing or (is_corrected and fraud not in sharing)
 
     facts = (
@@ -134,6 +171,41 @@ def link_facts(
         for number, state in states(sorted(flagged.keys() | shared.keys())).items()
     )
     return [fact for fact in facts if fact is not None]
+
+
+def link_facts(
+    connection: sa.Connection,
+    linking: Linking | None,
+    numbers: Iterable[int],
+    states: StateReader,
+    corrected: Collection[int] = (),
+) -> list[Fact]:
+    """Return the facts that bring these claims' cases in line with the frauds that stand now.
+
+    The claims may be in any books. `linking` is that of the connection's book.
+    """
+    facts, numbers = [], set(numbers)
+    for book in stored_books(connection) if numbers else ():
+        if own := list(filter(book.numbers.__contains__, numbers)):
+            is_current = book == book_of(connection)
+            links = linking if is_current else model_of_book(connection, book).model.linking
+            with using_book(connection, book):
+                facts += _link_facts_in_book(connection, links, own, states, corrected)
+    return facts
+
+
+def near_frauds_elsewhere(connection: sa.Connection, arrived: Sequence[int]) -> set[int]:
+    """Return the claims that some new ones may have linked to a fraud in another book."""
+    if not (arrived and linkings_with_parties(connection)):
+        return set()
+    frauds = sa.select(claims.c.number).where(claims.c.outcome == "fraud")
+    # For a large load it is quicker to start from the frauds, and gives the same claims.
+    few_frauds = connection.scalars(frauds.limit(len(arrived))).all()
+    parties = _personal_parties(
+        connection, few_frauds if len(few_frauds) < len(arrived) else arrived
+    )
+    tied = (party.claims for party in parties if not _is_crowded(party))
+    return set().union(*(numbers for numbers in tied if frauds_among(connection, numbers)))
 
 
 def neighbours(
@@ -148,12 +220,15 @@ def neighbours(
         for holders in _holders(connection, values).values():
             if not holders.is_crowded:
                 affected.update(holders.stored)
+    for party in _personal_parties(connection, numbers):
+        if not _is_crowded(party):
+            affected |= party.claims
     return affected
 
 
 def neighbours_of_all_frauds(connection: sa.Connection, linking: Linking | None) -> set[int]:
     """Return every claim that is linked to a fraud, or is recorded as such."""
-    query = sa.select(claims.c.number).where(in_book(connection, claims.c.number))
+    query = sa.select(claims.c.number)
     frauds = connection.scalars(query.where(claims.c.outcome == "fraud")).all()
     flagged = connection.scalars(query.where(claims.c.linked_to.is_not(None))).all()
     return neighbours(connection, linking, frauds).union(flagged)

@@ -37,10 +37,12 @@ from claimsift.desk.planning.random_share import (
     policy_in_use,
 )
 from claimsift.desk.planning.referrals import capacity_facts, cutoff_facts
-from claimsift.desk.storage.store import write_setting
+from claimsift.desk.storage.store import store_of, write_setting
 from claimsift.desk.values import WeeklyCapacity
 from claimsift.links.linking import Linking
+from claimsift.reading.databases.store_books import stored_books
 from claimsift.reading.databases.store_claims import read_setting
+from claimsift.store_schema.books import book_of, using_book
 
 
 def stored_capacity(connection: sa.Connection) -> WeeklyCapacity | None:
@@ -101,7 +103,14 @@ def update_links(
     """
     causes = {*changed, *corrected}
     concerned = {*causes, *others} | neighbours(change.connection, linking, causes)
-    change.record(link_facts(change.connection, linking, concerned, change.states, corrected))
+    connection = change.connection
+    change.record(facts := link_facts(connection, linking, concerned, change.states, corrected))
+    books = stored_books(connection) if facts else []
+    # A link case in another book takes or frees one of that book's places.
+    for book in books:
+        if book != book_of(connection) and any(fact.claim in book.numbers for fact in facts):
+            with using_book(connection, book):
+                update_week(change, store_of(connection).random)
 
 
 def update_all_links(change: Change, linking: Linking | None) -> None:

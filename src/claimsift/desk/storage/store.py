@@ -143,7 +143,7 @@ class Store:
         """
         try:
             with self.engine.connect() as connection:
-                yield connection.execution_options(book=self.book)
+                yield connection.execution_options(book=self.book, store=self)
         except (
             sa.exc.DBAPIError,
             sa.exc.TimeoutError,
@@ -215,6 +215,11 @@ class Store:
 def before_commit(connection: sa.Connection, step: Callable[[], None]) -> None:
     """Have a transaction of `Store.writing` call `step` once all its other work is done."""
     connection.get_execution_options()["last_steps"].append(step)
+
+
+def store_of(connection: sa.Connection) -> Store:
+    """Return the store that a connection came from."""
+    return connection.get_execution_options()["store"]
 
 
 def write_setting(connection: sa.Connection, name: str, value: object) -> None:

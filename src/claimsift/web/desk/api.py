@@ -18,6 +18,7 @@ from claimsift.desk.errors import InvalidOutcome
 from claimsift.desk.handlers.yields import yields
 from claimsift.desk.intake import post_claims
 from claimsift.desk.parties.comparisons import named_parties
+from claimsift.desk.parties.elsewhere import claims_elsewhere_of
 from claimsift.desk.performance import performances
 from claimsift.desk.queue import case_page
 from claimsift.desk.suppliers import stored_suppliers
@@ -48,7 +49,12 @@ def _claim_record(site: Site, claim_id: str, caller: Caller) -> Response:
     log_view(site.store, view.claim.number, caller.actor)
     parties = named_parties(site.store, claim_id)
     # The answer names the checksum of the model that scored the claim last.
-    return json_answer(view.scores[-1].model, **documents.record_fields(view), parties=parties)
+    return json_answer(
+        view.scores[-1].model,
+        **documents.record_fields(view),
+        parties=parties,
+        other_books=claims_elsewhere_of(site.store, view.claim.number),
+    )
 
 
 @router.post(

@@ -45,11 +45,12 @@ class Caller:
 
 
 def current_person(request: Request, site: Site) -> Person | None:
-    """Return who is signed in, or None. Keep them and the desk's time zone in `request.state`."""
+    """Return who is signed in, or None. Keep them, the time zone and the books in the request."""
     token = request.session.get("token")
     request.state.person = signed_in(site.store, token) if token else None
     if request.state.person is not None:
         request.state.zone = time_zone_of(site.store)
+        request.state.books = [store.book.name for store in site.store.books()]
     return request.state.person
 
 
@@ -81,6 +82,11 @@ def _token_holder(request: Request, site: Site, scope: TokenScope | None) -> Cal
         hint = f"it has {', '.join(token.scopes)}. Whoever runs the desk can make another."
         raise Forbidden(f'The token "{token.name}" lacks the scope {scope}.', hint)
     return Caller(token.actor, token.scopes)
+
+
+def is_known_caller(request: Request, site: Site) -> bool:
+    """Return whether a request has any valid token, or comes from a person who is signed in."""
+    return bool(_token_holder(request, site, scope=None) or current_person(request, site))
 
 
 def require_token(scope: TokenScope | None = None) -> Callable[..., Caller]:

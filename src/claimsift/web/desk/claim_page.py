@@ -20,6 +20,7 @@ from claimsift.desk.handlers.views import claim_referrals
 from claimsift.desk.investigations.views import investigations_around
 from claimsift.desk.models import DeskModel
 from claimsift.desk.parties.comparisons import named_parties
+from claimsift.desk.parties.elsewhere import claims_elsewhere_of
 from claimsift.desk.queue import claim_with_id
 from claimsift.desk.storage.store import Store
 from claimsift.desk.typed_text import validate_note
@@ -105,6 +106,7 @@ def _claim_page(
         current_model=current.sha256,
         parties=named_parties(site.store, claim_id),
         referrals=claim_referrals(site.store, claim_id),
+        elsewhere=claims_elsewhere_of(site.store, view.claim.number),
         investigations=investigations_around(site.store, view),
         colleagues=[other.name for other in list_people(site.store) if other.works_cases],
         typed=typed,

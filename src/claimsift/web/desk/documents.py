@@ -17,6 +17,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 
 from claimsift.desk.handlers.yields import SourceYield
 from claimsift.desk.parties.comparisons import NamedParty
+from claimsift.desk.parties.elsewhere import ClaimElsewhere
 from claimsift.desk.values import (
     Case,
     ClaimView,
@@ -40,7 +41,7 @@ _OUTCOME_HINT = (
 _REFUSALS = {
     401: "There is neither a token nor a person's sign-in.",
     403: "From another site's page, or not for this token's scopes or this person's role.",
-    404: "There is no such claim, party, investigation, file or referral.",
+    404: "There is no such book, claim, party, investigation, file or referral.",
     409: "The present state of the case or the investigation does not allow this.",
     413: "Too many claims or bytes.",
     422: "A bad claim, body or parameter. Nothing was stored.",
@@ -77,6 +78,7 @@ class PostedClaims(Document):
 class DeskClaim(PostedClaim):
     """A stored claim, with its latest score."""
 
+    book: str = Field(description="The book of business that it is in.")
     status: Status
     amount: float | None
     outcome: Outcome | None
@@ -104,6 +106,7 @@ class ClaimRecord(DeskClaim, Document):
     events: list[ClaimEvent] = Field(description="Oldest first.")
     versions: list[Version] = Field(description="Its fields and score each time that it came in.")
     parties: list[NamedParty] = Field(description="The people and businesses that it names.")
+    other_books: list[ClaimElsewhere] = Field(description="Its people's claims in other books.")
 
 
 class OutcomeReceipt(Document):

@@ -12,6 +12,7 @@ from claimsift.errors import InputError
 from claimsift.web.desk.forms import unsaved_fields
 from claimsift.web.desk.sign_in import safe_return_path
 from claimsift.web.desk.site import HANDLERS_PAGE, Site, flash_message
+from claimsift.web.gate import MODEL_HEADER
 from claimsift.web.refusals import BEARER_CHALLENGE, RouteError, json_refusal
 
 _NO_PAGE = InputError("There is no such page.", "check the address, or go back to the start.")
@@ -28,6 +29,8 @@ def _retry_path(request: Request, submitted: dict[str, str]) -> str:
         # "unsaved" tells the claim's page which action was not carried out.
         fields = unsaved_fields(submitted | {"unsaved": submitted.get("action", "")})
         query = urlencode({"id": request.query_params.get("id", "")} | fields)
+        if book := request.query_params.get("book"):
+            query += "&" + urlencode({"book": book})
     if path.startswith("/desk/investigation/"):
         # An upload or a download has no page of its own.
         path = "/desk/investigation"
@@ -66,9 +69,11 @@ def _error_page(site: Site, request: Request, status: int, error: InputError) ->
 
 def desk_refusal(site: Site, request: Request, status: int, error: InputError) -> Response:
     """Return the error as a page if the request was for one of the desk's pages, else as JSON."""
+    site = getattr(request.state, "site", site)
     if request.scope["path"] == "/" or request.scope["path"].startswith("/desk/"):
         return _error_page(site, request, status, error)
     response = json_refusal(site.model.last.checksum, status, error)
+    response.headers[MODEL_HEADER] = site.model.last.checksum
     if status == 401:
         # A browser would answer a Basic challenge with a prompt for a password.
         response.headers["WWW-Authenticate"] = BEARER_CHALLENGE

@@ -25,7 +25,7 @@ from claimsift.web.desk.site import CurrentSite, Site
 from claimsift.web.desk.wording import actor_from_display
 
 _ROWS_PER_PAGE = 50
-_FILTERS = ("actor", "claim", "from", "to")
+_FILTERS = ("actor", "claim", "from", "to", "books")
 
 router = APIRouter(include_in_schema=False)
 
@@ -43,6 +43,8 @@ def _log_export(site: Site, actor: str, file_name: str, log_filter: LogFilter) -
     described: dict[str, str] = {}
     if log_filter.actor:
         described["actor"] = log_filter.actor[:200] if is_storable(log_filter.actor) else "unknown"
+    if log_filter.book and len(site.store.books()) > 1:
+        described["book"] = log_filter.book.name
     if log_filter.since:
         described["from"] = log_filter.since.date().isoformat()
     if log_filter.until:
@@ -68,6 +70,7 @@ def _typed_filters(request: Request) -> dict[str, str]:
 
 def _parse_filter(request: Request, typed: Mapping[str, str]) -> LogFilter:
     """Read the filters. Both dates are included, as days in the desk's time zone."""
+    book = None if typed["books"] == "all" else request.state.site.store.book
     first = parse_date(typed["from"], "The first day")
     last = parse_date(typed["to"], "The last day")
     for given in (first, last):
@@ -81,6 +84,7 @@ def _parse_filter(request: Request, typed: Mapping[str, str]) -> LogFilter:
         tidy_spelling(typed["claim"]),
         start_of_day(first, zone) if first else None,
         start_of_day(last + timedelta(1), zone) if last else None,
+        book,
     )
 
 

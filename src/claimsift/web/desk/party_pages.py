@@ -20,7 +20,7 @@ from claimsift.desk.parties.views import (
     MENTIONS_PER_PAGE,
     party_of_decision,
     party_view,
-    search_parties,
+    search_parties_in_book,
 )
 from claimsift.desk.queue import claim_with_id
 from claimsift.desk.views import log_view
@@ -77,7 +77,7 @@ def _party_page(
         "parties/party.html",
         http_status(error) if error else 200,
         view=view,
-        found=search_parties(site.store, wanted, _PARTIES_OFFERED) if wanted else None,
+        found=search_parties_in_book(site.store, wanted, _PARTIES_OFFERED) if wanted else None,
         earlier=max(start - MENTIONS_PER_PAGE, 0) if start else None,
         later=start + MENTIONS_PER_PAGE,
         chosen_prefix=_CHOSEN,

@@ -12,7 +12,7 @@ from fastapi import APIRouter, Request, Response
 from claimsift.desk.cases import take_best
 from claimsift.desk.parties.views import search_parties
 from claimsift.desk.planning.random_share import policy_in_use
-from claimsift.desk.queue import MAX_COUNTED, QueueFilter, case_page, list_sizes
+from claimsift.desk.queue import MAX_COUNTED, QueueFilter, case_page, list_sizes, open_cases_by_book
 from claimsift.desk.search import search
 from claimsift.web.desk.callers import Anyone, CaseWorker
 from claimsift.web.desk.forms import Form, parse_whole_number
@@ -58,6 +58,7 @@ def queue(
         "queue.html",
         sizes=sizes,
         ready=ready,
+        open_by_book=open_cases_by_book(site.store),
         policy=policy,
         most_counted=MAX_COUNTED,
         show=show,
@@ -82,6 +83,6 @@ def find(request: Request, site: CurrentSite, person: Anyone, q: str = "") -> Re
     """List the parties and claims that match `q`, or go to the only match if `q` is its id."""
     page = search(site.store, q) if (q := q.strip()) else None
     if page and [claim.id.casefold() for claim in page.items] == [q.casefold()]:
-        return site.redirect("/desk/claim", id=page.items[0].id)
+        return site.redirect("/desk/claim", id=page.items[0].id, book=page.items[0].book)
     parties = search_parties(site.store, q) if page and page.items else None
     return site.page(request, "search.html", query=q, page=page, parties=parties)

@@ -12,13 +12,14 @@ from typing import Annotated, Any
 from urllib.parse import urlencode, urlsplit
 
 from anyio import CapacityLimiter
-from fastapi import Depends, Request
+from fastapi import Depends, Query, Request
 from jinja2 import ChoiceLoader, Environment, PackageLoader
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from claimsift.desk.access.people import FRAUD_TEAM, Role
 from claimsift.desk.storage.store import Store
 from claimsift.report.page import new_environment
+from claimsift.store_schema.books import DEFAULT_BOOK
 from claimsift.web.desk.asset_routes import ASSET_FOLDER
 from claimsift.web.desk.provider import ProviderClient
 from claimsift.web.desk.stored_model import StoredModel
@@ -69,7 +70,10 @@ class WorkLimiters:
 
 @dataclass(frozen=True)
 class Site:
-    """The desk as one worker process sees it. `provider` is None without OpenID Connect."""
+    """The desk as one worker process sees it, with the store and the model of one book.
+
+    `provider` is None without OpenID Connect.
+    """
 
     service: Service
     settings: DeskSettings
@@ -82,8 +86,11 @@ class Site:
     def url(self, path: str, /, **query: object) -> str:
         """Return the address of one of the desk's paths, under any prefix that a proxy strips.
 
-        Parameters in `query` that are blank, zero or None are left out.
+        Parameters in `query` that are blank, zero or None are left out. The address stays in this
+        site's book, unless `query` names another or the path has a query of its own.
         """
+        book = query.pop("book", None if "?" in path else self.store.book.name)
+        query["book"] = None if book == DEFAULT_BOOK.name else book
         prefix = urlsplit(self.settings.public_url or "").path.rstrip("/")
         encoded = urlencode({name: value for name, value in query.items() if value})
         return f"{prefix}{path}?{encoded}" if encoded else f"{prefix}{path}"
@@ -95,15 +102,18 @@ class Site:
         CSRF), and `done`, any message that `flash_message` left.
         """
         person = getattr(request.state, "person", None)
+        books = getattr(request.state, "books", [])
         if "guard" not in request.session:
             request.session["guard"] = secrets.token_urlsafe()
         shared = {
             "url": self.url,
-            "assets": self.url(ASSET_FOLDER),
+            "assets": self.url(ASSET_FOLDER, book=None),
             "here": request.scope["path"],
             "now": self.store.now().astimezone(getattr(request.state, "zone", UTC)),
             "person": person,
             "is_in_team": person is not None and person.role in FRAUD_TEAM,
+            "book": self.store.book.name,
+            "books": books if len(books) > 1 else [],
             "sections": [
                 (label, path, key)
                 for label, path, key, roles in _SECTIONS
@@ -125,8 +135,14 @@ def flash_message(request: Request, message: str, **flags: object) -> None:
     request.session["done"] = {"message": message, **flags}
 
 
-async def _site(request: Request) -> Site:
-    return request.app.state.site
+async def _site(
+    request: Request,
+    book: Annotated[str, Query(description="A book's name. Without it, the default book.")] = "",
+) -> Site:
+    """Return the site of the request's book, and keep it for the error page and for scoring."""
+    request.state.site = site = await request.app.state.books.named(request, book)
+    request.state.model_source = site.model
+    return site
 
 
 # A route gets the site by giving one of its parameters this type.

@@ -34,7 +34,7 @@ class UploadResult(BaseModel):
 
 
 class UploadJob(Job[UploadResult]):
-    """An uploaded file, and the URL or path of the `store` to load it into.
+    """An uploaded file, and the URL or path of the `store` whose `book` it is for.
 
     With `history`, the claims are past ones and open no case. `actor` is the manager's name in the
     log, and `may_close` is how many open cases they allow the file's outcomes to close.
@@ -44,6 +44,7 @@ class UploadJob(Job[UploadResult]):
     crash_error = InputError("Loading failed.", "try again: no claim is stored twice.")
 
     store: str
+    book: str | None = None
     upload: NamedFile
     options: ReadOptions
     history: bool
@@ -54,7 +55,8 @@ class UploadJob(Job[UploadResult]):
     def run(self) -> UploadResult:
         """Read the file, and score and store its claims."""
         try:
-            with open_store(self.store) as store:
+            with open_store(self.store) as opened:
+                store = opened.in_book(self.book)
                 names = list(current_model(store).names)
                 table = read_upload(
                     self.upload, self.options, names, self.limits, command="desk load"
