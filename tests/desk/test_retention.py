@@ -5,6 +5,7 @@ import pytest
 import sqlalchemy as sa
 
 from claimsift.desk import cases
+from claimsift.desk.books import book_to_install
 from claimsift.desk.erasing import retention
 from claimsift.desk.erasing.retention import apply_retention, preview_retention, set_retention
 from claimsift.desk.intake import load_claims
@@ -14,7 +15,7 @@ from claimsift.desk.verification import verify
 from claimsift.errors import InputError
 from claimsift.store_schema import claims
 
-from .sample import add_person, everything, open_cases
+from .sample import add_person, everything, install_model, open_cases
 
 EVERY_KIND = dict.fromkeys(retention.OUTCOME_KINDS, 30)
 
@@ -130,3 +131,28 @@ def test_a_bad_period_is_refused(sqlite_desk, days):
     with pytest.raises(InputError):
         set_retention(sqlite_desk, days, "mia")
     assert preview_retention(sqlite_desk).periods == {}
+
+
+def test_every_book_is_swept(linked_desk, plain_model, book):
+    home = book_to_install(linked_desk, "home")
+    install_model(home, plain_model)
+    load_claims(linked_desk, book[0][:5], "mia", history=True)
+    load_claims(home, book[0][:8].drop(columns="closed"), "mia", history=True)
+    set_retention(linked_desk, EVERY_KIND, "mia")
+    assert apply_retention(home, "mia").claims == 13
+    assert not stored_ids(linked_desk) and not verify(home).differences
+
+
+def test_the_command_sets_previews_and_applies(cli, sqlite_desk, book):
+    load_claims(sqlite_desk, book[0][:20].drop(columns="closed"), "mia", history=True)
+    command = ("desk", "retention", "--store", sqlite_desk.address.file)
+    assert cli(*command).out.count("kept for ever") == 4
+    assert "like 90d" in cli(*command, "--fraud", "6").err
+    previewed = cli(
+        *command, "--fraud", "1m", "--honest", "30d", "--unchecked", "30d", "--json"
+    ).json
+    assert previewed["periods"] == {"fraud": 31, "honest": 30, "unchecked": 30}
+    assert "--yes" in cli(*command, "--apply").err
+    assert previewed["claims"] == len(stored_ids(sqlite_desk)) == 20
+    assert "Erased 20 claims" in cli(*command, "--apply", "--yes").out
+    assert "fraud" not in cli(*command, "--fraud", "forever", "--json").json["periods"]

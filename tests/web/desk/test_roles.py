@@ -60,6 +60,8 @@ ADMITTED = {
     "GET /desk/party/compare": PEOPLE,
     "POST /desk/party/compare": WORKERS,
     "POST /desk/party": WORKERS,
+    "GET /desk/party/subject-access": {"manager"},
+    "POST /desk/party/subject-access": {"manager"},
     "GET /v1/parties": PEOPLE | {"token"},
     "GET /v1/party": PEOPLE | {"token"},
     "GET /desk/team": OVERSEERS,

@@ -23,6 +23,7 @@ from claimsift.cli.commands.desk_demo import demo
 from claimsift.cli.commands.desk_erase import erase
 from claimsift.cli.commands.desk_events import events
 from claimsift.cli.commands.desk_retention import retention
+from claimsift.cli.commands.desk_subject_access import subject_access
 from claimsift.cli.commands.desk_token import token
 from claimsift.cli.commands.desk_upkeep import backup, install, time_zone, verify
 from claimsift.cli.commands.desk_user import user
@@ -111,7 +112,19 @@ def load(
     say(f"Recorded {outcomes}, opened {opened_cases} and closed {loaded.closed:,}.")
 
 
-for _command in (demo, load, cycle, install, events, time_zone, verify, backup, erase, retention):
+for _command in (
+    demo,
+    load,
+    cycle,
+    install,
+    events,
+    time_zone,
+    verify,
+    backup,
+    erase,
+    retention,
+    subject_access,
+):
     desk.command(cls=SectionedCommand)(_command)
 desk.add_typer(user, name="user")
 desk.add_typer(token, name="token")

@@ -20,7 +20,7 @@ from claimsift.errors import InputError
 from claimsift.wording import abbreviate_list, format_count
 
 if TYPE_CHECKING:
-    from claimsift.desk.erasing.erasure import Erased, Preview
+    from claimsift.desk.erasing.erasure import Claimant, Erased, Preview
     from claimsift.desk.parties.references import PartyReference
 
 # The most claims that the description of an erasure lists.
@@ -42,6 +42,20 @@ def _parse_party(text: str) -> "PartyReference":
     if not (found := re.fullmatch(r"([^=]+?)(?::([0-9]{1,9}))?=(.+)", text.strip())):
         raise InputError("--party needs a role and a claim's id.", "write it like witness=CL01234.")
     return PartyReference(found[3].strip(), found[1].strip(), int(found[2] or 0))
+
+
+def parse_claimant(
+    ids: list[str] | None, values: list[str] | None, parties: list[str] | None
+) -> "Claimant":
+    """Return the person whom the ids, --value and --party name. Refuse if there are none."""
+    from claimsift.desk.erasing.claimants import Claimant
+
+    if not (ids or values or parties):
+        raise InputError(
+            "No claimant is named.", "give a claim's id, --value COL=VALUE or --party ROLE=ID."
+        )
+    pairs = list(map(_parse_column_value, values or ()))
+    return Claimant(ids or (), pairs, list(map(_parse_party, parties or ())))
 
 
 def _listed(reasons: dict[str, str]) -> list[str]:
@@ -137,12 +151,7 @@ def erase(
     """
     from claimsift.desk.erasing import erasure
 
-    if not (ids or value or party):
-        raise InputError(
-            "No claimant is named.", "give a claim's id, --value COL=VALUE or --party ROLE=ID."
-        )
-    values = list(map(_parse_column_value, value or ()))
-    claimant = erasure.Claimant(ids or (), values, list(map(_parse_party, party or ())))
+    claimant = parse_claimant(ids, value, party)
     with open_desk_store(store) as opened:
         preview = erasure.preview(opened, claimant)
         # An id that was erased before is accepted, so that a failed compaction can be repeated.

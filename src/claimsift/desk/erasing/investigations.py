@@ -57,7 +57,7 @@ def _affected(connection: sa.Connection, numbers: Collection[int]) -> list[Affec
     return affected
 
 
-def _text_of(content: bytes) -> str | None:
+def text_of(content: bytes) -> str | None:
     """Return the text of a plain text file, or None for another kind, such as a photo or a PDF."""
     if content.startswith(_BYTE_ORDER_MARKS):
         return content.decode("utf-16", "replace")
@@ -77,7 +77,7 @@ def _mentions(redactor: Redactor, file: Attachment) -> tuple[bool, bool]:
     if not redactor.targets:
         return False, False
     content = stored_content(redactor.connection, file.number) or b""
-    text = f"{file.name}\n{_text_of(content) or ''}"
+    text = f"{file.name}\n{text_of(content) or ''}"
     # This test is far quicker than the patterns. It expects JSON.
     if not redactor.worth_reading([as_json(text)])[0]:
         return False, False

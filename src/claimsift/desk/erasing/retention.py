@@ -76,7 +76,7 @@ class _OldClaim(NamedTuple):
     kept_for: str | None
 
 
-def _stored_periods(connection: sa.Connection) -> dict[OutcomeKind, int]:
+def stored_periods(connection: sa.Connection) -> dict[OutcomeKind, int]:
     """Return the period in days of each kind of outcome that has one."""
     return read_setting(connection, "retention") or {}
 
@@ -93,7 +93,7 @@ def set_retention(store: Store, days: Mapping[OutcomeKind, int | None], actor: s
             message = f"The retention period for {kind} claims is {period:,} days."
             raise InputError(message, f"give one from {SHORTEST_DAYS} days to 100 years.")
     with store.writing() as connection:
-        before = _stored_periods(connection)
+        before = stored_periods(connection)
         wanted = {**before, **days}
         periods = {kind: wanted[kind] for kind in OUTCOME_KINDS if wanted.get(kind)}
         if periods != before:
@@ -132,7 +132,7 @@ def _old_claims(store: Store, connection: sa.Connection) -> list[_OldClaim]:
     today, zone = local_now(store, connection).date(), stored_zone(connection)
     reasons, closed_on = _claims_in_use(connection)
     found = []
-    for kind, days in _stored_periods(connection).items():
+    for kind, days in stored_periods(connection).items():
         limit = date.fromordinal(today.toordinal() - days)
         moment = start_of_day(limit, zone)
         # A claim without a date is as old as its first score.
@@ -141,7 +141,7 @@ def _old_claims(store: Store, connection: sa.Connection) -> list[_OldClaim]:
         query = query.where(
             in_book(connection, claims.c.number),
             claims.c.id.is_not(None),
-            kind == _KIND,
+            _KIND.in_([kind]),
             (claims.c.claim_date < limit) | (claims.c.claim_date.is_(None) & came_before),
             *(day.is_(None) | (day < limit) for day in (claims.c.day, claims.c.known_on)),
             cases.c.closed_at.is_(None) | (cases.c.closed_at < moment),
@@ -158,7 +158,7 @@ def preview_retention(store: Store) -> RetentionResult:
     """Count what `apply_retention` would erase and keep today, without changing the store."""
     old = []
     with store.reading() as connection:
-        periods = _stored_periods(connection)
+        periods = stored_periods(connection)
         for book in stored_books(connection) if periods else ():
             with using_book(connection, book):
                 old += _old_claims(store, connection)

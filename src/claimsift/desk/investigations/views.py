@@ -29,6 +29,7 @@ from claimsift.desk.investigations.parties import InvestigationParty, parties_in
 from claimsift.desk.investigations.state import (
     Attachment,
     InvestigationStatus,
+    LegalHold,
     is_event_of,
     read_state,
 )
@@ -80,6 +81,7 @@ class InvestigationView:
     files: list[Attachment]
     claim_ids: dict[int, str]
     timeline: list[TimelineEntry]
+    legal_hold: LegalHold | None
 
     def claim_id_of(self, file: Attachment) -> str | None:
         """Return the id of the claim that a file is on, or None if it is on no single claim."""
@@ -125,6 +127,7 @@ def _view(store: Store, connection: sa.Connection, number: int) -> Investigation
         files=list(state.files.values()),
         claim_ids={claim.number: claim.id for claim in claims_at(connection, with_files)},
         timeline=timeline_of(connection, state, latest),
+        legal_hold=state.legal_hold,
     )
 
 

@@ -40,6 +40,7 @@ from claimsift.web.desk.investigations import pages as investigation_pages
 from claimsift.web.desk.provider import ProviderClient
 from claimsift.web.desk.site import Site
 from claimsift.web.desk.stored_model import StoredModel
+from claimsift.web.desk.subject_access import pages as subject_access_pages
 from claimsift.web.gate import JSON
 from claimsift.web.metrics import Metrics
 from claimsift.web.scoring_routes import METRICS, MODEL, SCORE, add_scoring_routes
@@ -119,6 +120,7 @@ def add_desk(app: FastAPI, site: Site) -> None:
         claim_page,
         investigation_pages,
         party_pages,
+        subject_access_pages,
         referral_pages,
         supplier_page,
         team_page,

@@ -55,7 +55,6 @@ _EVENT_SENTENCES = {
     "erased": "erased a claimant’s data",
     "retention-set": "set the retention periods",
     "retention-applied": "erased the claims that were past their retention periods",
-    "subject-access-reviewed": "reviewed a subject access export",
     "subject-access-exported": "made a subject access export, with the checksum {sha256}",
     "time-zone": "set the time zone to {zone}",
     "repaired": "derived the queue and the links anew",

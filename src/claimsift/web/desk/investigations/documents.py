@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from claimsift.desk.investigations import actions
 from claimsift.desk.investigations.connections import SharedValue
 from claimsift.desk.investigations.parties import PartyAppearance
-from claimsift.desk.investigations.state import InvestigationStatus
+from claimsift.desk.investigations.state import InvestigationStatus, LegalHold
 from claimsift.desk.investigations.timeline import TimelineEntry
 from claimsift.desk.investigations.views import InvestigationView
 from claimsift.desk.parties.references import PartyReference
@@ -141,6 +141,7 @@ class InvestigationRecord(InvestigationHeading, Document):
     shared_values: list[SharedValue]
     offers: list[OfferedClaim]
     files: list[FileDocument]
+    legal_hold: LegalHold | None
     timeline: list[TimelineEntry] = Field(description="Oldest first. It has the notes.")
 
 
@@ -154,5 +155,6 @@ def record_fields(view: InvestigationView) -> dict[str, Any]:
         "shared_values": view.shared,
         "offers": [claim_fields(offer.claim) | {"shared": offer.shared} for offer in view.offers],
         "files": [vars(file) | {"claim": view.claim_id_of(file)} for file in view.files],
+        "legal_hold": view.legal_hold,
         "timeline": view.timeline,
     }

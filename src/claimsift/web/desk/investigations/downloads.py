@@ -26,7 +26,7 @@ BYTES = "application/octet-stream"
 _PICTURE_TYPES = {b"\x89PNG\r\n\x1a\n": "image/png", b"\xff\xd8\xff": "image/jpeg"}
 
 
-def _download(content: bytes, name: str, media_type: str) -> Response:
+def download(content: bytes, name: str, media_type: str) -> Response:
     """Return an answer that a browser saves under this name, and does not show."""
     plain_name = re.sub(r"[^A-Za-z0-9._ -]", "_", name)
     disposition = f"attachment; filename=\"{plain_name}\"; filename*=UTF-8''{quote(name, safe='')}"
@@ -36,7 +36,7 @@ def _download(content: bytes, name: str, media_type: str) -> Response:
 def file_download(site: Site, number: int, file_number: int, actor: str) -> Response:
     """Return an attached file, as plain bytes whatever its name says, and log who took it."""
     file, content = attachments.download(site.store, number, file_number, actor)
-    return _download(content, file.name, BYTES)
+    return download(content, file.name, BYTES)
 
 
 def _data_url(content: bytes) -> str:
@@ -64,4 +64,4 @@ def document_download(site: Site, number: int, actor: str, with_scores: bool) ->
     ).encode()
     name = f"investigation-{number}-{now:%Y-%m-%d}.html"
     log_export(site.store, view, actor, name, hashlib.sha256(document).hexdigest())
-    return _download(document, name, "text/html")
+    return download(document, name, "text/html")

@@ -15,7 +15,7 @@ from starlette.datastructures import FormData, UploadFile
 from claimsift.desk import cases
 from claimsift.desk.access.people import Person, list_people
 from claimsift.desk.errors import StoreUnavailable
-from claimsift.desk.investigations import actions, attachments
+from claimsift.desk.investigations import actions, attachments, legal_holds
 from claimsift.desk.investigations.state import InvestigationStatus
 from claimsift.desk.investigations.views import investigation_page, investigation_view
 from claimsift.desk.values import Outcome
@@ -119,6 +119,10 @@ def _apply_form(site: Site, number: int, actor: str, form: Mapping[str, str]) ->
         file_number = parse_number(form.get("file", ""), "file")
         attachments.delete(site.store, number, file_number, actor, note)
         return "The file is deleted."
+    if form.get("action") in ("set-legal-hold", "lift-legal-hold"):
+        is_held = form["action"] == "set-legal-hold"
+        legal_holds.set_legal_hold(site.store, number, actor, is_held, note)
+        return f"The legal hold is {'set' if is_held else 'lifted'}."
     fields = {name: form[name] for name in ActionBody.model_fields if name in form}
     position = parse_whole_number(form.get("position"), "position") or 0
     body = parse_body(ActionBody, fields | {"position": position}, "the form", "use its buttons.")
