@@ -32,12 +32,9 @@ FILE = "(file)"
 ERASED = "[erased]"
 # These concern one book, which their details name unless it is the default one.
 _BOOK_ACTIONS = (
-    "model",
-    "capacity",
-    "loaded",
-    "parties-merged",
-    "party-split",
-    "party-decision-undone",
+    *("model", "capacity", "loaded", "deadline", "referral-waiting"),
+    *("challenger", "promoted", "rolled-back"),
+    *("parties-merged", "party-split", "party-decision-undone"),
 )
 _EXPORTED_AT_ONCE = 2_000
 _EVENTS = sa.select(events, claims.c.id).outerjoin(claims, claims.c.number == events.c.claim)

@@ -9,8 +9,7 @@ from claimsift.desk.challengers.lineup import checksum_of, read_lineup
 from claimsift.desk.errors import Conflict
 from claimsift.desk.installation import Installation, install_within, planned_model
 from claimsift.desk.ledger.change import Change
-from claimsift.desk.linking.model_histories import keep_model
-from claimsift.desk.models import kept_content
+from claimsift.desk.linking.model_histories import is_model_kept, keep_model
 from claimsift.desk.storage.store import Store
 from claimsift.desk.values import Event
 from claimsift.scoring.model_file.storage import ModelFiles
@@ -28,7 +27,7 @@ def enter_challenger(
     """
     model, sha256 = planned_model(store, Installation(files, name)).model, files.checksum
     with store.writing() as connection:
-        if kept_content(connection, sha256) is None:
+        if not is_model_kept(connection, sha256):
             keep_model(connection, sha256, name, files.model, model)
         Change(connection, store.now(), actor).log(
             "challenger",

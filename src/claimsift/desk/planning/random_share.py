@@ -20,6 +20,7 @@ from claimsift.reading.databases.store_claims import read_setting
 from claimsift.scoring.model_file.policy import LEAST_RANDOM_SHARE, Policy
 from claimsift.scoring.ranking import random_checks
 from claimsift.store_schema import claims, is_certain
+from claimsift.store_schema.books import in_book
 
 # Policies by their model file's checksum, so that a model is not read again for each write.
 _policies: dict[str, Policy] = {}
@@ -60,6 +61,7 @@ def draw_without_capacity(
         return
     query = sa.select(claims.c.number, is_certain.label("is_certain"))
     query = query.where(claims.c.first_day >= change.monday, claims.c.chance.is_(None))
+    query = query.where(in_book(change.connection, claims.c.number))
     undrawn = rows_among(change.connection, query, claims.c.number, numbers)
     change.record_chance([row.number for row in undrawn if row.is_certain], 1.0)
     others = sorted(row.number for row in undrawn if not row.is_certain)
