@@ -14,7 +14,7 @@ import typer
 from typer import Argument, Option
 
 from claimsift.cli import options
-from claimsift.cli.store_option import StoreLocation, command_line_actor, open_desk_store
+from claimsift.cli.store_option import BookName, StoreLocation, command_line_actor, open_desk_store
 from claimsift.cli.terminal import print_json, say
 from claimsift.errors import InputError
 from claimsift.wording import abbreviate_list, format_count
@@ -128,6 +128,7 @@ def erase(
     ] = None,
     *,
     store: StoreLocation,
+    book: BookName = None,
     value: Annotated[
         list[str] | None,
         Option(
@@ -147,13 +148,16 @@ def erase(
 ) -> None:
     """Remove a claimant's data from the store, and log that it was done.
 
+    Ids and values are sought in one book. A party is erased from every book.
+
     Example: claimsift desk erase --store desk.db --value policyholder=P0001234
     """
     from claimsift.desk.erasing import erasure
 
     claimant = parse_claimant(ids, value, party)
     with open_desk_store(store) as opened:
-        preview = erasure.preview(opened, claimant)
+        erasures = erasure.in_all_books(opened.in_book(book), claimant)
+        preview, *others = (erasure.preview(*arguments) for arguments in erasures)
         # An id that was erased before is accepted, so that a failed compaction can be repeated.
         if not (preview.is_found or ids):
             raise InputError(
@@ -161,8 +165,13 @@ def erase(
                 "check it with the desk's search.",
             )
         if (preview.reasons or preview.other_claims or preview.mentions) and not yes:
-            confirm(_description(preview))
-        erased = erasure.erase(opened, claimant, command_line_actor())
+            lines = [_description(preview)]
+            for (other_book, _), other in zip(erasures[1:], others, strict=True):
+                lines += [f"In the book {other_book.book.name}:", _description(other)]
+            confirm("\n".join(lines))
+        erased = erasure.combined(
+            [erasure.erase(*arguments, command_line_actor()) for arguments in erasures]
+        )
     if as_json:
         print_json(asdict(erased))
     else:

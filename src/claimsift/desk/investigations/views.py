@@ -32,6 +32,7 @@ from claimsift.desk.investigations.state import (
     LegalHold,
     is_event_of,
     read_state,
+    read_state_in_book,
 )
 from claimsift.desk.investigations.timeline import TimelineEntry, timeline_of
 from claimsift.desk.models import model_in_use
@@ -113,7 +114,7 @@ def _held_claims(connection: sa.Connection, latest: dict[int, Any]) -> list[Held
 
 def _view(store: Store, connection: sa.Connection, number: int) -> InvestigationView:
     """Return an investigation as this transaction sees it."""
-    state = read_state(connection, number)
+    state = read_state_in_book(connection, number)
     model = model_in_use(store, connection).model
     latest = latest_versions(connection, state.claims)
     offered = offered_claims(connection, model, state)

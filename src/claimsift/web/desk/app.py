@@ -38,7 +38,7 @@ from claimsift.web.desk.holds.webhook import sending_events
 from claimsift.web.desk.investigations import api as investigation_api
 from claimsift.web.desk.investigations import pages as investigation_pages
 from claimsift.web.desk.provider import ProviderClient
-from claimsift.web.desk.site import Site
+from claimsift.web.desk.site import CurrentSite, Site
 from claimsift.web.desk.stored_model import StoredModel
 from claimsift.web.desk.subject_access import pages as subject_access_pages
 from claimsift.web.gate import JSON
@@ -48,10 +48,11 @@ from claimsift.web.settings import Service
 
 
 def open_site(service: Service, metrics: Metrics) -> Site:
-    """Open the desk's store, which must already have its model."""
+    """Open the desk's store, which must already have a model, for its first book."""
     settings = service.desk
     assert settings is not None
-    store = open_store(settings.store)
+    opened = open_store(settings.store)
+    store = next(iter(opened.books()), opened)
     provider = ProviderClient(settings.provider) if settings.provider else None
     return Site(service, settings, store, StoredModel(store, service.limits), metrics, provider)
 
@@ -72,11 +73,11 @@ def _claims_body(site: Site) -> dict[str, Any]:
     return body
 
 
-def _add_schema(app: FastAPI, site: Site) -> None:
-    """Add /openapi.json, which needs a token and follows the store's current model."""
+def _add_schema(app: FastAPI) -> None:
+    """Add /openapi.json, which needs a token and follows the book's current model."""
 
     @app.get("/openapi.json", include_in_schema=False, dependencies=[Depends(require_token())])
-    async def openapi() -> Response:
+    async def openapi(site: CurrentSite) -> Response:
         served = await site.model.current()
         schema = deepcopy(app.openapi())
         schema["info"]["description"] = f"Scores from the model with the SHA-256 {served.checksum}."
@@ -108,7 +109,7 @@ def add_desk(app: FastAPI, site: Site) -> None:
     }
     guards = {path: [bearer, Depends(check)] for path, check in token_checks.items()}
     add_scoring_routes(app, site.model, site.service.limits, site.metrics, guards)
-    _add_schema(app, site)
+    _add_schema(app)
     app.include_router(api.router, dependencies=[bearer])
     app.include_router(party_api.router, dependencies=[bearer])
     app.include_router(investigation_api.router, dependencies=[bearer])

@@ -159,7 +159,7 @@ _INTERNAL_DETAILS = {
     "sent_at",
 }
 # The same for events that are about no single claim.
-_INTERNAL_DESK_DETAILS = {"note", "sides", "decision", "last_claim", "read_after_event"}
+_INTERNAL_DESK_DETAILS = {"book", "note", "sides", "decision", "last_claim", "read_after_event"}
 _ACTORS = {"(desk)": "The desk", "(api)": "The API", "(file)": "A file", "(cycle)": "The cycle"}
 # Actors that are followed by a name, as in "(api: claims-system)".
 _ACTOR_PREFIXES = {"(api": "The API", "(command line": "The command line"}
