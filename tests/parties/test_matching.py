@@ -57,6 +57,7 @@ def parties_of(kind, *details):
         {"birth_date": "22347"} | NOWHERE,
         {"birth_date": "1961-03-07 00:00:00"} | NOWHERE,
         {"birth_date": "1961-83-07"},
+        {"birth_date": "07/23/1961"},
         {"birth_date": "1961"},
         {"birth_date": "1900-01-01"},
         {"address": "14, MILL RD.", "postcode": ""} | NO_DATE,
@@ -106,6 +107,12 @@ def test_relatives_and_namesakes_stay_apart(change):
         ("John A Smith", "John B Smith"),
         ("Mario Rossi", "Maria Rossi"),
         ("Daniel Roy", "Danielle Roy"),
+        ("Jean-Pierre Roux", "Jean-Paul Roux"),
+        ("M. Claude Petit", "Mme Claude Petit"),
+        ("Sr. J Ortega", "Sra. J Ortega"),
+        ("Carl Dune II", "Carl Dune III"),
+        ("Dune, Carl, Sr", "Dune, Carl, Jr"),
+        ("Third Party", "Third Party"),
         ("Wang Wei", "Wang Fang"),
         ("Kim Min Jun", "Kim Seo Jun"),
         ("王小明", "王小红"),
@@ -114,6 +121,20 @@ def test_relatives_and_namesakes_stay_apart(change):
 def test_a_household_without_birth_dates_stays_apart(first, second):
     home = JOHN | NO_DATE | {"phone": "07700 900518"}
     assert parties_of("person", home | {"name": first}, home | {"name": second}) == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "expected"),
+    [
+        ("Mario Rossi", "Maria Rossi", [0, 1]),
+        ("Kim, Min-jun", "Kim, Min-seo", [0, 1]),
+        ("Anne-Marie Blanc", "Anne-Sophie Blanc", [0, 1]),
+        ("Catherine Jones", "Kate Jones", [0, 0]),
+        ("John Paul Smith", "Paul Smith", [0, 0]),
+    ],
+)
+def test_twins_and_other_names_with_one_birth_date(first, second, expected):
+    assert parties_of("person", JOHN | {"name": first}, JOHN | {"name": second}) == expected
 
 
 def test_an_initial_may_stand_for_a_nickname_if_the_birth_date_agrees():
@@ -158,6 +179,8 @@ def test_a_record_with_blanks_joins_no_two_people(relative, order):
         ("A.B.C. Repairs L.L.C.", "ABC Repairs", [0, 0]),
         ("Smith Motors", "Smith Motros", [0, 0]),
         ("Northgate Autos", "Northgte Autos", [0, 0]),
+        ("Zeller Bodyshop", "ZellerBodyshop", [0, 0]),
+        ("Müller Kfz", "Mueller Kfz", [0, 0]),
         ("Garage 12", "Garage 13", [0, 1]),
         ("Garage A", "Garage B", [0, 1]),
         ("Garage AB", "Garage AG", [0, 1]),

@@ -4,13 +4,10 @@ import re
 
 import numpy as np
 from rapidfuzz.distance import OSA
-from rapidfuzz.fuzz import token_set_ratio
 
-from claimsift.links.parties.grades import Grade, regrade, score_texts
+from claimsift.links.parties.grades import Grade, overlap, regrade
 from claimsift.links.parties.table import Vocabulary
 
-# Names are looked at closely if they share this percentage of their words' characters.
-_NAME_OVERLAP = 70
 # One edit in a shorter word too often gives another real name, as Baker does Barker.
 _SHORTEST_WITH_TYPO = 8
 _SHORTEST_WITH_SWAP = 4
@@ -18,15 +15,15 @@ _SHORTEST_WITH_SWAP = 4
 _TRADE_WORD = re.compile(
     "autos?|body|centre|clinic|garage|group|health|legal|medical|motors?|panel|repairs?|service"
 )
+_SPELT_UMLAUT = re.compile("(?<=[aou])e")
 # Numbers, Roman numerals and lone letters tell firms apart, as in Garage 12 and Garage B.
 _LABEL = re.compile(r"[0-9]+|\b(?:[a-z]|[ivx]{2,5})$")
 
 
 def grade_business_names(vocabulary: Vocabulary, left: np.ndarray, right: np.ndarray) -> np.ndarray:
     """Return a `Grade` for each pair of unequal names, given as codes into a vocabulary."""
-    overlap = score_texts(token_set_ratio, vocabulary, left, right, score_cutoff=_NAME_OVERLAP)
     grades = np.full(len(left), Grade.DIFFERENT, np.int8)
-    return regrade(grades, overlap > 0, _grade_name, vocabulary, left, right)
+    return regrade(grades, overlap(vocabulary, left, right), _grade_name, vocabulary, left, right)
 
 
 def _grade_name(left: str, right: str) -> Grade:
@@ -55,4 +52,6 @@ def _is_misspelling(left: str, right: str) -> bool:
     size = max(len(left), len(right))
     is_swap = sorted(left) == sorted(right) and size >= _SHORTEST_WITH_SWAP
     is_trade_word = any(map(_TRADE_WORD.fullmatch, (left, right)))
-    return is_swap or is_trade_word or size >= _SHORTEST_WITH_TYPO
+    # Müller has lost its dots by now, and may also be written Mueller.
+    is_umlaut = _SPELT_UMLAUT.sub("", left) == _SPELT_UMLAUT.sub("", right)
+    return is_swap or is_trade_word or is_umlaut or size >= _SHORTEST_WITH_TYPO

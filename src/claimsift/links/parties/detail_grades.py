@@ -7,13 +7,13 @@ character, or swaps two neighbours.
 
 import numpy as np
 from rapidfuzz.distance import OSA, Prefix
-from rapidfuzz.fuzz import token_set_ratio
 
 from claimsift.links.parties.addresses import house_numbers
 from claimsift.links.parties.grades import (
     Grade,
     count_edits,
     longer_length,
+    overlap,
     regrade,
     score_texts,
 )
@@ -23,8 +23,6 @@ from claimsift.links.parties.table import Vocabulary
 _SHORTEST_WITH_TYPO = 4
 # A town or a street may have one edit in about this many characters, and still be the same.
 _CHARACTERS_PER_EDIT = 5
-# Addresses are looked at closely if they share this percentage of their words' characters.
-_ADDRESS_OVERLAP = 70
 _DATE_DIGITS = 8
 
 
@@ -49,7 +47,12 @@ def grade_birth_dates(vocabulary: Vocabulary, left: np.ndarray, right: np.ndarra
     left_year, left_day = np.divmod(numbers[left], 10_000)
     right_year, right_day = np.divmod(numbers[right], 10_000)
     is_same_year = left_year == right_year
-    is_swapped = is_same_year & (left_day == right_day % 100 * 100 + right_day // 100)
+    swapped_day = right_day % 100 * 100 + right_day // 100
+    # A typing error in 03/02/1983 can make it read as month first, so one wrong digit is allowed.
+    wrong_digits = sum(
+        left_day // unit % 10 != swapped_day // unit % 10 for unit in (1, 10, 100, 1000)
+    )
+    is_swapped = is_same_year & (wrong_digits <= 1)
     is_year_only = (left_day <= 101) | (right_day <= 101)
     edits = count_edits(vocabulary, left, right)
     return np.select(
@@ -83,9 +86,10 @@ def grade_towns(vocabulary: Vocabulary, left: np.ndarray, right: np.ndarray) -> 
 
 def grade_addresses(vocabulary: Vocabulary, left: np.ndarray, right: np.ndarray) -> np.ndarray:
     """Grade addresses. Those that share most of their words or letters are looked at closely."""
-    overlap = score_texts(token_set_ratio, vocabulary, left, right, score_cutoff=_ADDRESS_OVERLAP)
     grades = np.full(len(left), Grade.DIFFERENT, np.int8)
-    return regrade(grades, overlap > 0, _grade_address, vocabulary, left, right)
+    return regrade(
+        grades, overlap(vocabulary, left, right), _grade_address, vocabulary, left, right
+    )
 
 
 def _grade_address(left: str, right: str) -> Grade:

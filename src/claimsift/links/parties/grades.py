@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 from rapidfuzz.distance import OSA
+from rapidfuzz.fuzz import ratio, token_set_ratio
 from rapidfuzz.process import cpdist
 
 from claimsift.links.parties.table import BLANK, Vocabulary
@@ -26,6 +27,9 @@ class Grade(IntEnum):
     DIFFERENT = 5
     MISSING = 6
 
+
+# Texts overlap if they share this percentage of their characters.
+_OVERLAP_PERCENT = 70
 
 # Grades pairs of values that are neither blank nor equal.
 Grader = Callable[[Vocabulary, np.ndarray, np.ndarray], np.ndarray]
@@ -54,6 +58,15 @@ def score_texts(
 def count_edits(vocabulary: Vocabulary, left: np.ndarray, right: np.ndarray) -> np.ndarray:
     """Count the characters to add, drop, change or swap to turn one value into the other."""
     return score_texts(OSA.distance, vocabulary, left, right, dtype=np.int16)
+
+
+def overlap(vocabulary: Vocabulary, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """Mark the pairs that share most of their characters, in order or as whole words."""
+    shares = [
+        score_texts(scorer, vocabulary, left, right, score_cutoff=_OVERLAP_PERCENT)
+        for scorer in (ratio, token_set_ratio)
+    ]
+    return np.asarray(np.logical_or(*shares))
 
 
 def longer_length(vocabulary: Vocabulary, left: np.ndarray, right: np.ndarray) -> np.ndarray:

@@ -15,19 +15,30 @@ from claimsift.links.values.folding import fold_text
 _SEPARATORS = re.compile(r"[\x00-/:-@\[-`{-\x7f\u00a1-\u00bf\u2010-\u2027\u3001\u3002\u30fb]+")
 _APOSTROPHES = re.compile("['`’]")
 
-MALE, FEMALE, JUNIOR, SENIOR = "male", "female", "junior", "senior"
+SEXES = MALE, FEMALE = "male", "female"
+GENERATIONS = SENIOR, JUNIOR, THIRD, FOURTH = "senior", "junior", "third", "fourth"
 # Words before a name, and the qualifier that each gives.
 _TITLES = {
-    **dict.fromkeys(("mr", "mister", "sir", "herr", "monsieur", "senor", "dhr"), MALE),
-    **dict.fromkeys(("mrs", "ms", "miss", "frau", "mme", "mlle", "madame", "sra", "mevr"), FEMALE),
+    **dict.fromkeys(
+        ("mr", "mister", "sir", "herr", "monsieur", "senor", "sr", "signor", "dhr"), MALE
+    ),
+    **dict.fromkeys(("mrs", "ms", "miss", "frau", "mme", "mlle", "madame", "mevr"), FEMALE),
+    **dict.fromkeys(("senora", "sra", "srta", "signora"), FEMALE),
     **dict.fromkeys(("dr", "doctor", "prof", "professor", "rev", "mx"), ""),
 }
 # Words after a name, and the qualifier that each gives.
 _SUFFIXES = {
-    **dict.fromkeys(("jr", "jnr", "junior"), JUNIOR),
+    **dict.fromkeys(("jr", "jnr", "junior", "ii"), JUNIOR),
     **dict.fromkeys(("sr", "snr", "senior"), SENIOR),
+    "iii": THIRD,
+    "iv": FOURTH,
     **dict.fromkeys(("esq", "phd", "mbe", "obe"), ""),
 }
+# A claims system has these where a person's name is not known.
+_NOBODY = re.compile(
+    "(the |an? )?(third party|other (driver|party)|police( officer)?|passer ?by|witness|passenger|"
+    "driver|member of (the )?public|(name|details) (withheld|refused|not given|to follow))( [0-9])?"
+)
 
 _TRADE_ABBREVIATIONS = {
     "bros": "brothers",
@@ -63,11 +74,14 @@ def normalise_person(text: str) -> NormalName:
     >>> normalise_person("o'brien jr., mr john p.")
     NormalName(name='john p obrien', qualifier='junior male')
     """
+    if _NOBODY.fullmatch(" ".join(split_words(text))):
+        return NormalName("", "")
     qualifiers = set()
     parts = []
     for part in text.split(","):
         words = split_words(part)
-        while words and words[0] in _TITLES:
+        # A lone "sr" after a comma is "senior", and not the Spanish title.
+        while words and words[0] in _TITLES and words != ["sr"]:
             qualifiers.add(_TITLES[words.pop(0)])
         # In "Ann Senior", the last word is the surname.
         while words and words[-1] in _SUFFIXES and (len(words[-1]) <= 3 or len(words) > 2):

@@ -4,11 +4,13 @@ A name's first word is taken as the given name and its last as the surname, but 
 tried the other way round. `left` and `right` are arrays with one element for each pair.
 """
 
+import re
 from dataclasses import dataclass
 from functools import cache
+from itertools import product
 
 import numpy as np
-from rapidfuzz.distance import Prefix
+from rapidfuzz.distance import OSA, Prefix
 
 from claimsift.links.parties.grades import (
     Grade,
@@ -46,7 +48,11 @@ def _full_names() -> dict[str, frozenset[str]]:
 
     lexicon = NickNamer()
     names = {*lexicon.nickname_lookup, *lexicon.canonical_lookup}
-    return {name: frozenset({name, *lexicon.canonicals_of(name)}) for name in names}
+    # Katherine and Catherine are one name, but the lexicon gives them different nicknames.
+    return {
+        name: frozenset(re.sub("^k", "c", full) for full in (name, *lexicon.canonicals_of(name)))
+        for name in names
+    }
 
 
 def _is_known_name(word: str) -> bool:
@@ -63,16 +69,20 @@ def _grade_known_names(left: str, right: str) -> Grade:
 def _grade_initial(left: str, right: str) -> Grade:
     """Grade a letter against a nickname that begins with another: R may stand for Bob."""
     initial, nickname = sorted((left, right), key=len)
-    fits = any(name.startswith(initial) for name in _full_names()[nickname])
+    fits = any(name[0] == initial.replace("k", "c") for name in _full_names()[nickname])
     return Grade.SIMILAR if fits else Grade.DIFFERENT
 
 
 def _grade_near_names(left: str, right: str) -> Grade:
     """Grade two given names that are spelt nearly alike: Mario and Maria are two people."""
     shorter, longer = sorted((left, right), key=len)
-    is_feminine_form = longer.removeprefix(shorter) in _FEMININE_ENDINGS and len(shorter) > 3
-    has_other_ending = left[:-1] == right[:-1] and {left[-1], right[-1]} == {"a", "o"}
-    return Grade.SIMILAR if is_feminine_form or has_other_ending else Grade.TYPO
+    ending = longer.removeprefix(shorter)
+    if left[:-1] == right[:-1] and {left[-1], right[-1]} == {"a", "o"}:
+        return Grade.DIFFERENT
+    if ending not in _FEMININE_ENDINGS or len(shorter) <= 3:
+        return Grade.TYPO
+    # A lost last letter looks the same, and a final e is often only another spelling.
+    return Grade.DIFFERENT if ending != "e" and _is_known_name(shorter) else Grade.SIMILAR
 
 
 def _grade_words(vocabulary: Vocabulary, left: np.ndarray, right: np.ndarray) -> np.ndarray:
@@ -114,7 +124,7 @@ def _grade_given_names(vocabulary: Vocabulary, left: np.ndarray, right: np.ndarr
     regrade(grades, is_letter_and_name, _grade_initial, vocabulary, left, right)
     is_near = (grades == Grade.TYPO) | (grades == Grade.SHORT_FORM)
     near_grades = regrade(grades.copy(), is_near, _grade_near_names, vocabulary, left, right)
-    return np.where(near_grades == Grade.SIMILAR, Grade.SIMILAR, grades)
+    return np.where(near_grades >= Grade.SIMILAR, near_grades, grades)
 
 
 def grade_names(table: RecordTable, left: np.ndarray, right: np.ndarray) -> NameGrades:
@@ -173,9 +183,21 @@ def _grade_long_names(
     if "".join(left) == "".join(right):
         return min(given_name, Grade.TYPO), min(surname, Grade.TYPO)
     if set(shorter) <= set(longer):
-        return min(given_name, Grade.SHORT_FORM), min(surname, Grade.SHORT_FORM)
-    # As in "john a smith" and "john b smith", or in "kim min jun" and "kim seo jun".
-    left_initials, right_initials = ({word[0] for word in words[1:-1]} for words in (left, right))
-    if len(shorter) > 2 and given_name == Grade.SAME and left_initials.isdisjoint(right_initials):
-        return Grade.SIMILAR, surname
-    return given_name, surname
+        # "john paul smith" may go by Paul, but may as well be the son of "paul smith".
+        best = Grade.SHORT_FORM if longer[0] in shorter else Grade.SIMILAR
+        return min(given_name, best), min(surname, Grade.SHORT_FORM)
+    if len(shorter) == 2 or given_name > Grade.SHORT_FORM:
+        return given_name, surname
+    # As in "jean pierre roux" and "jean paul roux", or in "john a smith" and "john b smith".
+    middles = list(product(left[1:-1], right[1:-1]))
+    if any(_may_be_one_word(*pair) for pair in middles):
+        return given_name, surname
+    has_initial = any(min(map(len, pair)) == 1 for pair in middles)
+    return Grade.SIMILAR if has_initial else Grade.DIFFERENT, surname
+
+
+def _may_be_one_word(left: str, right: str) -> bool:
+    """Tell whether one word begins the other, or is a misspelling of it."""
+    shorter, longer = sorted((left, right), key=len)
+    allowed_edits = len(longer) // (_SHORTEST_WITH_TYPO + 1)
+    return longer.startswith(shorter) or OSA.distance(left, right) <= allowed_edits

@@ -7,13 +7,15 @@ it open. Two groups of records stay apart if any veto's votes on their pairs add
 A record with blanks therefore cannot join a father to his son.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from claimsift.links.parties.comparison import CONTACT_FIELDS, PLACE_FIELDS, ComparedPairs
 from claimsift.links.parties.detail_grades import years_apart
 from claimsift.links.parties.grades import Grade
 from claimsift.links.parties.matcher import Tolerances
-from claimsift.links.parties.names import FEMALE, JUNIOR, MALE, SENIOR
+from claimsift.links.parties.names import GENERATIONS, SEXES
 from claimsift.links.parties.table import BLANK
 
 APART, TOGETHER = 1, -1
@@ -26,7 +28,7 @@ VETO_REASONS = {
     "birth_date": "The birth dates differ, as those of namesakes or of a parent and a child do.",
     "name_and_birth_date": "Both the names and the birth dates differ, as those of relatives do.",
     "sex": "The titles are those of a man and a woman.",
-    "generation": "One is junior and the other senior.",
+    "generation": "The names show two generations, as junior and senior do.",
     "id": "The identity numbers differ.",
     "place": "They are in different places, and share no phone, email or identity number.",
     "legal_form": "The legal forms differ.",
@@ -80,21 +82,26 @@ def _person_votes(pairs: ComparedPairs, tolerances: Tolerances) -> dict[str, np.
         "name": _vote(name_conflict & ~has_same_id, names_agree | has_same_birth_date),
         "birth_date": _vote(date_conflict & ~has_same_id, dates_agree | has_same_id),
         "name_and_birth_date": _vote(names_differ & dates_differ, has_name_and_date),
-        "sex": _qualifier_votes(pairs, MALE, FEMALE, excused=has_same_id),
-        "generation": _qualifier_votes(pairs, JUNIOR, SENIOR, excused=has_same_id),
+        "sex": _qualifier_votes(pairs, SEXES, excused=has_same_id),
+        "generation": _qualifier_votes(pairs, GENERATIONS, excused=has_same_id),
         "id": _vote(pairs.differ("id") & ~(names_agree & has_same_birth_date), has_same_id),
     }
 
 
-def _qualifier_votes(
-    pairs: ComparedPairs, word: str, opposite: str, excused: np.ndarray
-) -> np.ndarray:
-    """Vote APART where one name's qualifier has `word` and the other's has its `opposite`."""
+def _qualifier_votes(pairs: ComparedPairs, words: Sequence[str], excused: np.ndarray) -> np.ndarray:
+    """Vote APART where the names' qualifiers have different ones of these words."""
     qualifiers = pairs.table.fields["qualifier"]
-    words = [text.split() for text in qualifiers.vocabulary.values]
-    signs = np.array([(word in found) - (opposite in found) for found in words], np.int8)
-    agreement = signs[qualifiers.codes[pairs.left]] * signs[qualifiers.codes[pairs.right]]
-    return _vote((agreement < 0) & ~excused, agreement > 0)
+    # Each word has one bit, so two qualifiers share a word if they share a bit.
+    bits = np.array(
+        [
+            sum(1 << place for place, word in enumerate(words) if word in text.split())
+            for text in qualifiers.vocabulary.values
+        ],
+        np.int8,
+    )
+    left, right = bits[qualifiers.codes[pairs.left]], bits[qualifiers.codes[pairs.right]]
+    share_a_word = (left & right) > 0
+    return _vote((left > 0) & (right > 0) & ~share_a_word & ~excused, share_a_word)
 
 
 def _is_two_letters(legal_form: str) -> bool:

@@ -58,7 +58,8 @@ class _RoundSetup:
         else:
             # This round has its own outcomes or inputs, so it shares no fit with another round,
             # and later claims need no score.
-            needed = known.take(np.arange(max(round_.history.max(), round_.judge.max()) + 1))
+            used = [round_.history, round_.judge, *(split.judge for split in round_.inner)]
+            needed = known.take(np.arange(np.concatenate(used).max() + 1))
             dataset, seed = trainer.prepared.dataset, trainer.settings.seed
             claims = with_round_texts(dataset, needed, round_.history, seed)
             with trainer.for_claims(claims) as round_trainer:
