@@ -54,10 +54,11 @@ def _mentions_by_book(
         if any((row.claim, row.role, row.position) in own_keys for row in party.own)
         for row in party.elsewhere
     }
-    by_book = {}
-    for book in stored_books(connection) if keys else ():
-        with using_book(connection, book):
-            by_book[book] = list(parties_of(connection, keys).values())[::-1]
+    latest_first = list(parties_of(connection, keys).values())[::-1]
+    by_book = {
+        book: [mentioned for mentioned in latest_first if mentioned.mention.claim in book.numbers]
+        for book in stored_books(connection)
+    }
     return {book: found for book, found in by_book.items() if found}
 
 

@@ -18,12 +18,15 @@ from claimsift.store_schema import claims
 from claimsift.store_schema.books import in_book
 from claimsift.store_schema.party_tables import party_mentions
 
+# The mentions of stored claims, without those of a model's training claims or an unfinished load.
+STORED_MENTIONS = sa.select(party_mentions, claims.c.id.label("claim_id")).join(
+    claims, claims.c.number == party_mentions.c.claim
+)
+
 
 def stored_mentions(connection: sa.Connection) -> sa.Select[Any]:
-    """Select the mentions in the book's claims, without training claims or an unfinished load."""
-    query = sa.select(party_mentions, claims.c.id.label("claim_id"))
-    query = query.join(claims, claims.c.number == party_mentions.c.claim)
-    return query.where(in_book(connection, party_mentions.c.claim))
+    """Select the stored mentions of the connection's book. A party's id is good in one book."""
+    return STORED_MENTIONS.where(in_book(connection, party_mentions.c.claim))
 
 
 class MentionKey(NamedTuple):
@@ -66,21 +69,21 @@ def claim_party(row: sa.Row) -> ClaimParty:
 
 
 def _stored(
-    connection: sa.Connection, column: sa.Column[int], wanted: Iterable[int]
+    connection: sa.Connection, query: sa.Select[Any], column: sa.Column[int], wanted: Iterable[int]
 ) -> list[ClaimParty]:
     """Return in order the stored claims' mentions whose `column` is among `wanted`."""
-    rows = rows_among(connection, stored_mentions(connection), column, sorted(set(wanted)))
+    rows = rows_among(connection, query, column, sorted(set(wanted)))
     return sorted(map(claim_party, rows), key=lambda mentioned: mentioned.mention)
 
 
 def parties_of_claims(connection: sa.Connection, numbers: Iterable[int]) -> list[ClaimParty]:
-    """Return every mention in the claims with these numbers."""
-    return _stored(connection, party_mentions.c.claim, numbers)
+    """Return every mention in the claims with these numbers, in any book."""
+    return _stored(connection, STORED_MENTIONS, party_mentions.c.claim, numbers)
 
 
 def mentions_of_parties(connection: sa.Connection, parties: Iterable[int]) -> list[ClaimParty]:
     """Return every mention of the parties with these ids."""
-    return _stored(connection, party_mentions.c.party, parties)
+    return _stored(connection, stored_mentions(connection), party_mentions.c.party, parties)
 
 
 def parties_of(
