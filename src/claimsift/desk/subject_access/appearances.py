@@ -19,12 +19,13 @@ from claimsift.desk.errors import NotFound
 from claimsift.desk.log import ERASED
 from claimsift.desk.models import model_in_use
 from claimsift.desk.parties.comparisons import doubts_about
+from claimsift.desk.parties.elsewhere import claims_elsewhere
 from claimsift.desk.parties.references import (
-    STORED_MENTIONS,
     ClaimParty,
     find_mention,
     mentions_of_parties,
     parties_of_claims,
+    stored_mentions,
 )
 from claimsift.desk.parties.summaries import as_written
 from claimsift.desk.storage.store import Store
@@ -110,10 +111,15 @@ class _Finder:
             book_of_claim(self.books, number), number, claim_id, filled_cells(fields), {}
         )
 
+    def _mentions_in(self, number: int) -> list[ClaimParty]:
+        """Return every mention in a claim."""
+        with using_book(self.connection, book_of_claim(self.books, number)):
+            return parties_of_claims(self.connection, [number])
+
     def of_mention(self, mentioned: ClaimParty) -> Appearance:
         """Return a mention's appearance, without the details that it shares with another party."""
         found = self._claim(mentioned.mention.claim)
-        model, mentions = self.models[found.book], parties_of_claims(self.connection, [found.claim])
+        model, mentions = self.models[found.book], self._mentions_in(found.claim)
         assert model.linking is not None
         with using_book(self.connection, found.book):
             written = as_written(self.connection, model, [mentioned])[mentioned.mention]
@@ -145,7 +151,7 @@ class _Finder:
 
     def owners(self, number: int) -> list[Appearance]:
         """Return the appearances of a claim's owners."""
-        mentions = parties_of_claims(self.connection, [number])
+        mentions = self._mentions_in(number)
         if owners := [mentioned for mentioned in mentions if is_owner(mentioned.mention.role)]:
             return list(map(self.of_mention, owners))
         found = self._claim(number)
@@ -164,7 +170,7 @@ class _Finder:
             for role in (linking.roles if linking else ())
             if find_name(column, role.columns)
         ]
-        mentions = parties_of_claims(self.connection, [number])
+        mentions = self._mentions_in(number)
         if described := [mentioned for mentioned in mentions if mentioned.mention.role in roles]:
             return list(map(self.of_mention, described))
         stray = replace(found, details={column: value}, is_stray=True)
@@ -198,22 +204,32 @@ class _Finder:
             raise errors[0]
         return found
 
-    def parties_like(self, anchor: Appearance) -> Iterator[Appearance]:
-        """Yield the mentions of an anchor's party, of its near matches and of its namesakes."""
-        connection, parties = self.connection, set()
+    def _mentions_like(self, anchor: Appearance, book: Book) -> list[ClaimParty]:
+        """Return the mentions in the connection's book that may be of an anchor's party."""
+        connection, parties, near = self.connection, set(), []
         if name := anchor.identity.name:
             has_name = party_mentions.c.record.startswith(name + SEPARATOR, autoescape=True)
-            for row in connection.execute(STORED_MENTIONS.where(has_name)).all():
+            for row in connection.execute(stored_mentions(connection).where(has_name)).all():
                 if not anchor.identity.contradicts(identity_of_record(row.kind, row.record)):
                     parties.add(row.party)
-        if anchor.mention:
+        if anchor.mention and book == anchor.book:
             parties.add(anchor.mention.party)
+            doubts = doubts_about(connection, self.models[book], anchor.mention.party)
+            near = [doubt.right.reference for doubt in doubts]
+        elif anchor.mention:
             with using_book(connection, anchor.book):
-                for doubt in doubts_about(
-                    connection, self.models[anchor.book], anchor.mention.party
-                ):
-                    yield self.of_mention(find_mention(connection, doubt.right.reference))
-        yield from map(self.of_mention, mentions_of_parties(connection, parties))
+                shared = claims_elsewhere(connection, [anchor.mention])
+            near = [claim.reference for claim in shared if claim.book == book.name]
+        found = [find_mention(connection, reference) for reference in near]
+        return [*found, *mentions_of_parties(connection, parties)]
+
+    def parties_like(self, anchor: Appearance) -> list[Appearance]:
+        """Return the mentions of an anchor's party, of its near matches and of its namesakes."""
+        mentions = []
+        for book in self.books:
+            with using_book(self.connection, book):
+                mentions += self._mentions_like(anchor, book)
+        return list(map(self.of_mention, dict.fromkeys(mentions)))
 
     def owners_like(self, anchor: Appearance) -> Iterator[Appearance]:
         """Yield the owners with an anchor's name or policy, in books where they are no parties."""
