@@ -284,6 +284,7 @@ class Desk(RuleBasedStateMachine):
         claims = {claim.id: claim for claim in self.stored(list(self.expected))}
         for handler in HANDLERS:
             seen = own_referrals(self.store, handler).items
+            seen = [referral for referral in seen if referral.book == self.store.book.name]
             sent = [referral for referral in self.referrals if referral[1] == handler]
             assert sorted((item.claim, handler, item.note) for item in seen) == sorted(sent)
             for referral in seen:
@@ -304,7 +305,7 @@ class Desk(RuleBasedStateMachine):
         for claim in self.stored(list(self.expected)):
             expected = self.expected[claim.id]
             assert claim.hold == (claim.status == "open" or expected.outcome == "fraud")
-            polled = self.polled_holds.get(("default", claim.id))
+            polled = self.polled_holds.get((claim.book, claim.id))
             if polled is not None or expected.is_live or claim.outcome_source != "history":
                 assert claim.hold == bool(polled)
 

@@ -73,13 +73,15 @@ def test_only_known_callers_learn_the_books_from_an_unknown_one(desk, home, susp
 
 
 def test_a_books_pages_lead_to_that_book(desk, home, suspect):
-    post(desk, suspect, "home")
+    for book in ("", "home"):
+        post(desk, suspect, book)
     manager = desk.visitor("manager")
     query = f"id={suspect['claim_id']}&claim={suspect['claim_id']}&role=claimant&book=home"
     routes = [route for route in ADMITTED.keys() - OPEN_ROUTES if route.startswith("GET /desk")]
     answers = {route: manager.get(f"{route.split()[1]}?{query}") for route in ("GET /", *routes)}
     pages = {route: answer.text for route, answer in answers.items() if "<main" in answer.text}
     assert len(pages) > 8
+    assert all('id="elsewhere"' in pages[f"GET /desk/{name}"] for name in ("claim", "party"))
     for route, page in pages.items():
         # The list of books and the claims elsewhere lead to other books on purpose.
         text = re.sub(r'(?s)<nav class="books".*?</nav>|id="elsewhere".*?</table>', "", page)

@@ -40,6 +40,7 @@ class ClaimElsewhere:
     amount: float | None
     status: Status
     outcome: Outcome | None
+    hold: bool
 
 
 def _mentions_by_book(
@@ -76,7 +77,10 @@ def claims_elsewhere(
             written = as_written(connection, model_of_book(connection, book).model, shown)
         stored = claims_at(connection, [mentioned.mention.claim for mentioned in shown])
         for mentioned, claim in zip(shown, stored, strict=True):
-            party, figures = written[mentioned.mention], (claim.amount, claim.status, claim.outcome)
+            party, figures = (
+                written[mentioned.mention],
+                (claim.amount, claim.status, claim.outcome, claim.hold),
+            )
             listed.append(
                 ClaimElsewhere(book.name, mentioned.reference, party.name, party.details, *figures)
             )
