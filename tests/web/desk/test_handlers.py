@@ -7,9 +7,11 @@ import pytest
 
 from claimsift.desk.access.people import add_person, set_role
 from claimsift.desk.access.tokens import add_token
+from claimsift.desk.storage.store import open_store
 from claimsift.web.settings import Provider
 
 from .mock_providers import Okta, serving
+from .test_books import add_book
 
 PAGE = "/desk/referrals"
 NOTE = "The <b>invoice</b> is dated before the crash."
@@ -138,6 +140,22 @@ def test_a_handler_signs_in_by_a_provider_behind_a_proxy(open_desk):
     [referral] = visitor.get("/v1/referrals").json()["referrals"]
     assert (referral["referred_by"], referral["status"]) == ("kim@example.com", "open")
     assert visitor.get("/v1/cases").status_code == 403
+
+
+def test_without_a_default_book_a_referral_names_one(open_desk, location, demo_folder, tmp_path):
+    with open_store(path := tmp_path / "books.db", create=True) as store:
+        for name in ("motor", "home"):
+            add_book(store, name, demo_folder)
+    desk = open_desk(store=path)
+    add_person(desk.store, "kim", "handler", desk.password, "(test)")
+    kim, body = desk.visitor("kim"), {"claim": "H1", "note": NOTE}
+    assert "<option selected>home" in kim.get(PAGE, params={"claim": "H1", "book": "Home"}).text
+    answer = kim.submit(PAGE, **body, concern="other", book="home")
+    assert "selected" not in kim.get(answer.headers["location"]).text
+    assert kim.post("/v1/referrals", json=body).status_code == 404
+    assert kim.post("/v1/referrals?book=motor", json=body).status_code == 200
+    listed = kim.get("/v1/referrals").json()["referrals"]
+    assert [referral["book"] for referral in listed] == ["motor", "home"]
 
 
 def test_the_team_page_and_the_api_give_the_same_yields(desk):

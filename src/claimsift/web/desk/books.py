@@ -26,6 +26,9 @@ def _needs_named_book(request: Request) -> bool:
     A page shows the first book instead, and lets the person choose another.
     """
     path = request.scope["path"]
+    if path.startswith("/v1/referrals"):
+        # A caller's referrals are listed and withdrawn across books. Only a claim's id needs one.
+        return request.method == "POST" or "claim" in request.query_params
     return path.startswith("/v1/") and not path.startswith(_DESK_WIDE_PATHS)
 
 

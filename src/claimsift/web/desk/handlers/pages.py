@@ -14,7 +14,6 @@ from claimsift.desk.handlers.referring import refer, withdraw
 from claimsift.desk.handlers.suspicion import CONCERNS, Suspicion
 from claimsift.desk.handlers.views import own_referrals
 from claimsift.errors import InputError
-from claimsift.store_schema.books import DEFAULT_BOOK
 from claimsift.web.desk.callers import Handler, HandlerOrManager
 from claimsift.web.desk.forms import Form, parse_whole_number
 from claimsift.web.desk.site import HANDLERS_PAGE, CurrentSite, Site, flash_message
@@ -41,7 +40,6 @@ def _referrals_page(
 ) -> Response:
     """Render the page, with the `typed` values in its form and any `error` about them."""
     start = parse_whole_number(request.query_params.get("skip"), "skip") or 0
-    books = [store.book.name for store in site.store.books()]
     return site.page(
         request,
         "handlers/referrals.html",
@@ -50,7 +48,6 @@ def _referrals_page(
         earlier=max(start - _ROWS_PER_PAGE, 0) if start else None,
         later=start + _ROWS_PER_PAGE,
         concerns=CONCERNS,
-        book_names=books if books != [DEFAULT_BOOK.name] else [],
         typed=typed,
         error=error,
     )
@@ -61,7 +58,9 @@ def show_referrals(
     request: Request, site: CurrentSite, person: Handler, claim: str = "", book: str = ""
 ) -> Response:
     """Show the page. A link from the claims system may fill in the `claim` and its `book`."""
-    return _referrals_page(request, site, person, {"claim": claim, "book": book})
+    # The desk's own links name a book too, which says nothing about the next claim.
+    typed = {"claim": claim, "book": site.store.book.name} if claim and book else {"claim": claim}
+    return _referrals_page(request, site, person, typed)
 
 
 @router.post(HANDLERS_PAGE)
