@@ -1,11 +1,15 @@
 """The feed of events, and holds in the desk's answers and on its pages."""
 
+from datetime import timedelta
+
 import pytest
+
+from claimsift.desk.holds.waiting import set_deadline
 
 from ...test_public_api import check
 
 
-def test_a_poller_reads_every_event_once_while_others_write(desk, suspect):
+def test_a_poller_reads_every_event_once_while_others_write(desk):
     api, read, cases = desk.api, [], desk.api.get("/v1/cases?limit=3").json()["cases"]
     query = {"limit": 7}
     while page := api.get("/v1/events", params=query).json()["events"]:
@@ -41,6 +45,17 @@ def test_every_answer_and_page_shows_the_hold(desk, suspect):
     assert all(case["hold"] for case in api.get("/v1/cases").json()["cases"])
     assert api.put(f"{path}/outcome", json={"outcome": "honest"}).json()["hold"] is False
     assert holds() == {False}
+
+
+def test_a_manager_sees_the_holds_that_nobody_has_looked_at_in_time(desk, suspect):
+    desk.api.post("/v1/claims", json={"claims": [suspect]}).raise_for_status()
+    set_deadline(desk.store, 2, "manager")
+    assert suspect["claim_id"] not in desk.visitor("manager").get("/desk/holds").text
+    later = desk.store.now() + timedelta(3)
+    desk.store.now = lambda: later
+    manager = desk.visitor("manager")
+    assert suspect["claim_id"] in manager.get("/desk/holds").text.partition("Overdue holds")[2]
+    assert "The deadline for a first look has passed" in manager.get("/desk/team").text
 
 
 @pytest.mark.parametrize(("days", "status"), [("1", 303), ("0", 422), ("1.5", 422), ("366", 422)])

@@ -108,10 +108,13 @@ def resend(store: Store, actor: str | None = None, event: int | None = None) -> 
 def delivery_backlog(store: Store, limit: int = 50) -> DeliveryBacklog:
     """Count the undelivered events of all books, and list up to `limit` of the oldest."""
     counts = sa.select(sa.func.count(), sa.func.count(deliveries.c.problem))
-    progress = sa.select(*deliveries.c["attempts", "problem", "due_at"], ~_IS_FIRST_OF_CLAIM)
+    progress = sa.select(deliveries, (~_IS_FIRST_OF_CLAIM).label("waits"))
     with store.reading() as connection:
         count, failed = connection.execute(counts).one()
         events = read_events(connection, _PENDING.order_by(deliveries.c.event).limit(limit))
         rows = connection.execute(progress.order_by(deliveries.c.event).limit(limit))
-        oldest = [UndeliveredEvent(event, *row) for event, row in zip(events, rows, strict=True)]
+        oldest = [
+            UndeliveredEvent(event, row.attempts, row.problem, row.due_at, row.waits)
+            for event, row in zip(events, rows, strict=True)
+        ]
     return DeliveryBacklog(count, failed, oldest)
