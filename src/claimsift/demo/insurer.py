@@ -42,17 +42,16 @@ class Handlers:
     caution: float = 0.2
     noise: Literal["normal", "logistic"] = "normal"
 
-    def pick(
+    def suspect(
         self, risk: np.ndarray, amount: np.ndarray, fraud: np.ndarray, random: np.random.Generator
     ) -> np.ndarray:
-        """Mark the claims that are picked. `risk` is the fraud probability, given the columns."""
+        """Return each claim's suspicion. `risk` is the fraud probability, given the columns."""
         if self.noise == "normal":
             noise = random.normal(size=len(fraud))
         else:
             noise = random.logistic(scale=np.sqrt(3) / np.pi, size=len(fraud))
         seen_in_columns = self.skill * zscore(logit(risk)) + self.caution * zscore(np.log(amount))
-        suspicion = noise + seen_in_columns + self.knowledge * fraud
-        return suspicion >= np.quantile(suspicion, 1 - self.share)
+        return noise + seen_in_columns + self.knowledge * fraud
 
 
 @dataclass(frozen=True)
@@ -62,6 +61,7 @@ class Insurer:
     Attributes:
         claims: The columns that are known when a claim comes in, after any correction.
         fraud: Whether the claim really is a fraud.
+        suspicion: How much the handlers suspect the claim.
         checked_by: "handler", "audit", or "" if nobody checks the claim.
         closed: The day on which a check of the claim ends, or None if checks take no time.
         first_amount: The amount as it was first reported.
@@ -70,6 +70,7 @@ class Insurer:
 
     claims: pd.DataFrame
     fraud: np.ndarray
+    suspicion: np.ndarray
     checked_by: np.ndarray
     closed: pd.Series | None
     first_amount: np.ndarray
@@ -145,7 +146,8 @@ def simulate_insurer(
     # Each option has a stream of its own, so that turning it on changes nothing else.
     picking, auditing, correcting = np.random.default_rng([seed, 2]).spawn(3)
 
-    picked = handlers.pick(book.probability, amount, fraud, picking)
+    suspicion = handlers.suspect(book.probability, amount, fraud, picking)
+    picked = suspicion >= np.quantile(suspicion, 1 - handlers.share)
     audited = auditing.random(len(claims)) < audit_share
     is_corrected = correcting.random(len(claims)) < corrected_share
     error = is_corrected * correcting.normal(0, _FIRST_AMOUNT_ERROR, len(claims))
@@ -153,6 +155,7 @@ def simulate_insurer(
     return Insurer(
         claims=claims.drop(columns="fraud"),
         fraud=fraud,
+        suspicion=suspicion,
         checked_by=np.select([picked, audited], ["handler", "audit"], ""),
         closed=closing_dates(claims, fraud, seed, days_to_confirm) if days_to_confirm else None,
         first_amount=(amount * np.exp(error)).round(2),
