@@ -74,6 +74,16 @@ def test_another_server_follows_and_an_old_page_changes_nothing(open_desk):
     assert served() == first
 
 
+def test_a_promotion_concerns_only_the_page_s_book(cli, open_desk, location, contest):
+    first = contest[0].with_name("first.claimsift")
+    cli("desk", "install", first, "--store", location, "--book", "home")
+    manager = open_desk().visitor("manager")
+    assert 'id="standing"' not in manager.get(f"{PAGE}?book=home").text
+    assert manager.submit(PAGE, f"{PAGE}/promote?book=home").status_code == 409
+    assert manager.submit(PAGE, f"{PAGE}/promote").status_code == 303
+    assert "second" not in manager.get(f"{PAGE}?book=home").text
+
+
 def test_a_manager_promotes_and_rolls_back_in_a_browser(browser, serving, location, contest):
     with open_store(location) as store:
         load_claims(store, contest[1], "(test)")
