@@ -81,6 +81,7 @@ def test_a_promotion_concerns_only_the_page_s_book(cli, open_desk, location, con
     assert 'id="standing"' not in manager.get(f"{PAGE}?book=home").text
     assert manager.submit(PAGE, f"{PAGE}/promote?book=home").status_code == 409
     assert manager.submit(PAGE, f"{PAGE}/promote").status_code == 303
+    assert "second" in manager.get(PAGE).text
     assert "second" not in manager.get(f"{PAGE}?book=home").text
 
 
