@@ -82,6 +82,8 @@ def test_a_books_pages_lead_to_that_book(desk, home, suspect):
     pages = {route: answer.text for route, answer in answers.items() if "<main" in answer.text}
     assert len(pages) > 8
     assert all('id="elsewhere"' in pages[f"GET /desk/{name}"] for name in ("claim", "party"))
+    # An export for a person covers every book, and links to the claims in each.
+    del pages["GET /desk/party/subject-access"]
     for route, page in pages.items():
         # The list of books and the claims elsewhere lead to other books on purpose.
         text = re.sub(r'(?s)<nav class="books".*?</nav>|id="elsewhere".*?</table>', "", page)
