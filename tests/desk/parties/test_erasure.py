@@ -13,6 +13,7 @@ from claimsift.desk.intake import load_claims, post_claims
 from claimsift.desk.investigations import actions
 from claimsift.desk.investigations.views import investigation_view
 from claimsift.desk.linking.model_histories import models_with_histories
+from claimsift.desk.models import model_in_use
 from claimsift.desk.parties.decisions import merge, split
 from claimsift.desk.parties.views import party_view, search_parties
 from claimsift.desk.queue import claim_with_id
@@ -77,6 +78,28 @@ def test_own_claims_go_others_lose_the_mention_and_a_namesake_keeps_all(store, n
         load_claims(store, pd.DataFrame(claims), "manager")
     case = claim_with_id(store, "N3").case
     assert case is None or case.linked_to is None
+
+
+def test_a_mention_goes_from_a_category_and_its_notice_but_a_label_stays(store, naming):
+    with store.reading() as connection:
+        model = model_in_use(store, connection).model
+    column = next(item.name for item in model.inputs if item.is_category and not item.is_computed)
+    texts = [
+        "Seen by William Quennell of 7 Larchmount Road.",
+        "Mr Quennell saw it all happen.",
+        "Quennell",
+    ]
+    claims = [naming(day, **{column: text}) for day, text in enumerate(texts, 2)]
+    load_claims(store, pd.DataFrame([naming(1, witness(WILLIAM)), *claims]), "manager")
+    assert texts[0] in repr(claim_view(store, "N2").scores[-1].answer)
+    erased = erase_party(store, "N1", "witness")
+    assert [fields(store, name)[column] for name in ("N2", "N3", "N4")] == [
+        "Seen by [erased] of [erased].",
+        "Mr [erased] saw it all happen.",
+        "Quennell",
+    ]
+    assert re.findall(f"{HIS_DETAILS}|(?:william|mr) quennell", dump(store)) == []
+    assert 'The word "Quennell" in 1 other claim (N4)' in [left.what for left in erased.left]
 
 
 def test_erasure_follows_merges_and_splits_and_removes_their_reasons(store, naming):

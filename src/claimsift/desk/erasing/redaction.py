@@ -16,6 +16,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 import sqlalchemy as sa
@@ -83,11 +84,13 @@ class RedactionTarget:
     """A pattern to strike, except from the claims of its `holders`, whose own data it is.
 
     Unless it is `in_fields`, it is struck only from the log, and not from claims' cells or scores.
+    It `is_name` if it matches a name or one word of it.
     """
 
     pattern: MentionPattern
     holders: frozenset[int] = frozenset()
     in_fields: bool = True
+    is_name: bool = False
 
 
 @dataclass
@@ -195,7 +198,7 @@ def _add_name_words(redactor: Redactor, value: PersonalValue) -> None:
             why = _TOO_SHORT
         elif is_rare(word):
             pattern = name_word_pattern(word, with_possessive=is_rare(f"{word}s"))
-            redactor.targets.append(RedactionTarget(pattern, holders))
+            redactor.targets.append(RedactionTarget(pattern, holders, is_name=True))
             why = "There it may be an ordinary word or another person's name."
         else:
             why = "Many claims have that word, so it does not identify the claimant."
@@ -224,7 +227,9 @@ def _add_value(redactor: Redactor, value: PersonalValue) -> None:
         if value.category == "address":
             patterns.append(street_pattern(value.text))
         redactor.targets += [
-            RedactionTarget(pattern, frozenset(value.holders)) for pattern in patterns if pattern
+            RedactionTarget(pattern, frozenset(value.holders), is_name=is_name)
+            for pattern in patterns
+            if pattern
         ]
 
 
@@ -279,6 +284,44 @@ def _struck_cell(cell: object, patterns: Sequence[MentionPattern]) -> object:
     return struck
 
 
+class _UnindexedCells:
+    """Strikes from the columns that the model reads as categories, numbers or dates.
+
+    Any of their cells may hold a sentence, but most hold a label or a figure that only looks like a
+    value of the claimant's: the make Bentley is not Mr Bentley. The search's index leaves these
+    columns out, so it cannot tell whether a word is common in them.
+    """
+
+    def __init__(self, redactor: Redactor) -> None:
+        self._redactor = redactor
+        self._is_rare = cache(self._count_is_low)
+        self._figures = {
+            column_type.name
+            for column_type in redactor.model.types
+            if column_type.kind in ("number", "date", "time")
+        }
+
+    def _count_is_low(self, target: RedactionTarget) -> bool:
+        """Return whether few claims have the target's word anywhere in their cells."""
+        has_word = versions.c.fields.icontains(target.pattern.clue, autoescape=True)
+        most = _MAX_CLAIMS_OF_A_NAME + len(target.holders)
+        query = sa.select(versions.c.claim).where(has_word).distinct().limit(most + 1)
+        return len(self._redactor.connection.execute(query).all()) <= most
+
+    def mention_the_claimant(self, number: int, name: str, cell: object) -> bool:
+        """Return whether the cell of a claim in the column `name` is about the claimant."""
+        if not isinstance(cell, str):
+            return False
+        is_sentence = len(words_of(cell)) > _MAX_WORDS_OF_A_NAME
+        return any(
+            not target.pattern.is_partial or (is_sentence and self._is_rare(target))
+            for target in self._redactor.targets
+            if target.in_fields and number not in target.holders
+            if target.is_name or name not in self._figures
+            if target.pattern.occurs_in(cell)
+        )
+
+
 def _without_corrected_values(
     redactor: Redactor, row: sa.Row, fields: dict[str, Any]
 ) -> dict[str, Any]:
@@ -308,6 +351,7 @@ def _strike_from_fields(redactor: Redactor) -> None:
     linked = model.linking.linked_columns if model.linking else []
     of_parties = {name for name in columns if find_name(name, linked)}
     in_keys: dict[str, set[int]] = defaultdict(set)
+    unindexed = _UnindexedCells(redactor)
     for rows in all_versions(connection):
         marks = redactor.worth_reading([row.fields for row in rows], in_fields=True)
         latest = dict(sorted((row.claim, row.version) for row in rows))
@@ -317,7 +361,11 @@ def _strike_from_fields(redactor: Redactor) -> None:
             before = json.loads(row.fields)
             after = _without_corrected_values(redactor, row, before)
             patterns = redactor.patterns_for(row.claim, in_fields=True)
-            for name in after.keys() & columns:
+            for name in after:
+                if name not in columns and not unindexed.mention_the_claimant(
+                    row.claim, name, after[name]
+                ):
+                    continue
                 cell = _struck_cell(after[name], patterns)
                 is_own_value = name in redactor.party_columns and cell == ERASED
                 is_party = name in of_parties and row.version == latest[row.claim]
@@ -325,7 +373,12 @@ def _strike_from_fields(redactor: Redactor) -> None:
                     after[name] = cell
                 elif cell != after[name]:
                     in_keys[name].add(row.claim)
-            redactor.record_leftovers(row.claim, map(after.get, columns))
+            texts = (
+                cell
+                for name, cell in after.items()
+                if name in columns or re.search(r"[^\W\d_]{3}", cell_text(cell))
+            )
+            redactor.record_leftovers(row.claim, texts)
             if struck := {name: cell for name, cell in after.items() if cell != before[name]}:
                 if not redactor.is_dry_run:
                     replace_cells(connection, row, before, struck)
