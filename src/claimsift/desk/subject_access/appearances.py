@@ -141,9 +141,12 @@ class _Finder:
             and not any(map(is_owner, others))
             and all(words <= name_keys(written.name) for words in owner_names(found.cells))
         )
+        if is_own:
+            for column, text in owner_details(model, found.cells).items():
+                details.setdefault(column, text)
         return replace(
             found,
-            details=owner_details(model, found.cells) | details if is_own else details,
+            details=details,
             identity=identity_of_record(mentioned.kind, mentioned.record),
             mention=mentioned,
             is_own=is_own,
