@@ -22,11 +22,11 @@ from claimsift.cli.commands.desk_cycle import cycle
 from claimsift.cli.commands.desk_demo import demo
 from claimsift.cli.commands.desk_erase import erase
 from claimsift.cli.commands.desk_events import events
-from claimsift.cli.commands.desk_retention import retention
-from claimsift.cli.commands.desk_subject_access import subject_access
 from claimsift.cli.commands.desk_token import token
 from claimsift.cli.commands.desk_upkeep import backup, install, time_zone, verify
 from claimsift.cli.commands.desk_user import user
+from claimsift.cli.commands.law.retention import retention
+from claimsift.cli.commands.law.subject_access import subject_access
 from claimsift.cli.flag_groups import expand_flag_groups
 from claimsift.cli.help_sections import SectionedCommand
 from claimsift.cli.store_option import BookName, StoreLocation, command_line_actor

@@ -1,0 +1,1 @@
+"""The desk's commands for data protection law: retention and subject access."""
