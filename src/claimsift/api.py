@@ -112,7 +112,7 @@ def train(
     from claimsift.reading.sources.kinds import input_files
     from claimsift.report.folder import check_report_folder
     from claimsift.report.prediction import prediction_report
-    from claimsift.report.training import training_report
+    from claimsift.report.training.report import training_report
     from claimsift.scoring.model_file.storage import model_files, model_paths, write_model_files
     from claimsift.scoring.rules.rule_file import rule_files
     from claimsift.training.task_settings import training_settings

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from claimsift.cli.forecast_lines import print_training
-from claimsift.report.training import training_report
-from claimsift.report.training_capacity import capacities, no_claim_pays
+from claimsift.report.training.capacity import capacities, no_claim_pays
+from claimsift.report.training.report import training_report
 
 
 @pytest.fixture

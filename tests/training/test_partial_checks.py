@@ -12,7 +12,7 @@ from claimsift.errors import InputError
 from claimsift.evaluation.selection_bias import Mixture
 from claimsift.monitoring.monitor import monitor_claims
 from claimsift.monitoring.settings import MonitorOptions
-from claimsift.report.training_headline import headline, scope_note
+from claimsift.report.training.headline import headline, scope_note
 from claimsift.training.fraud.backtesting import run_backtest
 from claimsift.training.fraud.fit_cache import FitCache
 from claimsift.training.fraud.partial.gap import Evidence, WeightedClaims, estimate_gap

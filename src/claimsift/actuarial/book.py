@@ -28,7 +28,7 @@ _LARGEST_VALUE = 1e18
 
 
 @dataclass(frozen=True)
-class Book:
+class PolicyBook:
     """Policies in order of insured value, so that the order of a file's rows moves no figure.
 
     A policyholder is tempted if a staged claim's chance of success is above their threshold. Where
@@ -63,7 +63,7 @@ class ExposureGroups:
         }
 
 
-def read_book(policies: Policies, compulsory: bool, utility: str) -> Book:
+def read_book(policies: Policies, compulsory: bool, utility: str) -> PolicyBook:
     """Read each policy's insured value, claim probability and success threshold."""
     listed = _is_temptation_listed(policies, compulsory, utility)
     needed = ["insured_value", "claim_probability"]
@@ -91,7 +91,7 @@ def read_book(policies: Policies, compulsory: bool, utility: str) -> Book:
             Finding("zero-values", "info", None, message, hint, {"rows": zeros})
         )
     order = _canonical_order(values, probability, threshold)
-    return Book(values[order], probability[order], threshold[order], listed)
+    return PolicyBook(values[order], probability[order], threshold[order], listed)
 
 
 def _canonical_order(
@@ -138,7 +138,7 @@ def _is_temptation_listed(policies: Policies, compulsory: bool, utility: str) ->
     return policies.has("tempted")
 
 
-def group_exposures(book: Book, detection: float, family: str | None) -> ExposureGroups:
+def group_exposures(book: PolicyBook, detection: float, family: str | None) -> ExposureGroups:
     """Split the book at this detection rate, and leave out policies with no insured value.
 
     With a `family`, "lognormal" or "gamma", a fitted distribution replaces each group's values.

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from claimsift.actuarial.book import Book, ExposureGroups, group_exposures, read_book
+from claimsift.actuarial.book import ExposureGroups, PolicyBook, group_exposures, read_book
 from claimsift.actuarial.crosscheck import LossHistogram, Simulation, bin_losses, cross_check
 from claimsift.actuarial.exposure import SuccessProbability
 from claimsift.actuarial.policies import FigureSource, read_policies, require_choice
@@ -247,7 +247,7 @@ def _check_years(years: int | None, confidence: float) -> None:
         )
 
 
-def _count_tempted(book: Book, detection: float) -> int:
+def _count_tempted(book: PolicyBook, detection: float) -> int:
     return int(is_tempted(book.thresholds, detection).sum())
 
 
@@ -259,7 +259,9 @@ def _describe_grid(by_fft: TransformResult) -> TransformGrid:
     )
 
 
-def _severity_fits(book: Book, groups: ExposureGroups, detection: float) -> dict[str, SeverityFit]:
+def _severity_fits(
+    book: PolicyBook, groups: ExposureGroups, detection: float
+) -> dict[str, SeverityFit]:
     """Describe each group's fitted severity, and its distance from the group's listed values."""
     fits = {}
     for name, exposure in ("untempted", groups.untempted), ("tempted", groups.tempted):
@@ -271,7 +273,11 @@ def _severity_fits(book: Book, groups: ExposureGroups, detection: float) -> dict
 
 
 def _capital_by_detection(
-    book: Book, today: CapitalAt, success: SuccessProbability, level: float, family: str | None
+    book: PolicyBook,
+    today: CapitalAt,
+    success: SuccessProbability,
+    level: float,
+    family: str | None,
 ) -> list[CapitalAt]:
     """Return the risks at today's rate and, on a coarser grid, at each 5% from 0% to 100%."""
     rates = [rate for rate in (np.arange(21) / 20).tolist() if abs(rate - today.detection) > 1e-9]

@@ -14,8 +14,8 @@ from claimsift.cli.fairness_lines import print_fairness_summary
 from claimsift.cli.rule_lines import print_rule_review
 from claimsift.cli.terminal import print_summary_findings, print_table, say
 from claimsift.report.cold_start import cold_start_sentences
-from claimsift.report.training_capacity import no_capacity_pays, no_claim_pays
-from claimsift.report.training_headline import headline, scope_note
+from claimsift.report.training.capacity import no_capacity_pays, no_claim_pays
+from claimsift.report.training.headline import headline, scope_note
 from claimsift.scoring.model_file.storage import model_paths
 
 

@@ -29,7 +29,7 @@ from claimsift.errors import InputError, mask_passwords
 from claimsift.files import json_text, write_files
 from claimsift.report.comparison import comparison_report
 from claimsift.report.monitoring import monitoring_report
-from claimsift.report.training import training_report
+from claimsift.report.training.report import training_report
 
 # The log's name for the cycle. No person's name has brackets.
 ACTOR = "(cycle)"

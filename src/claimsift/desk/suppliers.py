@@ -64,7 +64,7 @@ def stored_suppliers(store: Store, by: str | None = None) -> DeskSuppliers:
         if last_claim not in store.book.numbers:
             return DeskSuppliers([], None, problem="The desk has no claims yet.")
         if amount is None:
-            problem = "The desk's model has no amount. Train one with --amount, and install it."
+            problem = "The desk's model has no amount. Train and install one that has."
             return DeskSuppliers([], None, problem=problem)
         by = require_names("The desk", [by], names)[0] if by else next(iter(likely), None)
         view = DeskSuppliers(list(dict.fromkeys([*likely, *names])), by)

@@ -55,7 +55,7 @@ class Policy(Stored):
     cutoff_on: CutoffOn = "probability"
     money: Money | None = None
     capacity: float | None = None
-    random_share: float = Field(0.0, ge=0, le=1)
+    random_share: float = Field(default=0.0, ge=0, le=1)
 
     @property
     def is_all_random(self) -> bool:

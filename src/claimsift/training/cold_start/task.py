@@ -175,7 +175,8 @@ class EarlyTask(FraudModelTask[None, None, FraudFit]):
             + ".",
             {"checked": progress.checked, "frauds": progress.frauds},
         )
-        findings, fairness = [no_forecast, *self.findings], []
+        findings = [no_forecast, *self.findings]
+        fairness: list[dict[str, Any]] = []
         if progress.stage == "learning":
             refer = fit.score >= model.policy.cutoff
             fairness, fairness_findings = referral_fairness(model, self.dataset, refer)

@@ -29,7 +29,7 @@ class ProviderDown(InputError):
 
 
 @dataclass(frozen=True)
-class Identity:
+class ProviderIdentity:
     """Whom the provider vouches for. `subject` never changes.
 
     `name` is None if the provider confirms none, or if the subject already has an account.
@@ -82,7 +82,7 @@ class ProviderClient:
         with _translate_errors():
             return await self._client.authorize_redirect(request, callback)
 
-    async def finish(self, request: Request, is_bound: Callable[[str], bool]) -> Identity:
+    async def finish(self, request: Request, is_bound: Callable[[str], bool]) -> ProviderIdentity:
         """Check the provider's answer, and return whom it vouches for.
 
         `is_bound` tells whether a subject already has an account. Such a person needs no name.
@@ -94,15 +94,15 @@ class ProviderClient:
         id_token = token["userinfo"]
         subject = f"{id_token['iss']} {id_token['sub']}"
         if await run_sync(is_bound, subject):
-            return Identity(subject, None)
+            return ProviderIdentity(subject, None)
         if self.settings.claim == "email":
             name = await self._verified_email(token)
         else:
             name = id_token.get(self.settings.claim)
         if not isinstance(name, str):
             log.warning("The provider gave no confirmed %s for a new person.", self.settings.claim)
-            return Identity(subject, None)
-        return Identity(subject, name)
+            return ProviderIdentity(subject, None)
+        return ProviderIdentity(subject, name)
 
     async def _verified_email(self, token: Mapping[str, Any]) -> object:
         """Return the person's e-mail address if the provider has verified it, or else None.

@@ -7,19 +7,19 @@ some claims were investigated. The capacity is the share of claims that is refer
 
 from markupsafe import Markup
 
-from claimsift.report import training_figures as draw
 from claimsift.report.cold_start import cold_start_sentences
 from claimsift.report.model_details import model_details
 from claimsift.report.page import render
 from claimsift.report.rules import rules_section
-from claimsift.report.training_capacity import (
+from claimsift.report.training import figures as draw
+from claimsift.report.training.capacity import (
     Capacities,
     Summary,
     capacities,
     no_capacity_pays,
     no_claim_pays,
 )
-from claimsift.report.training_headline import headline, scope_note
+from claimsift.report.training.headline import headline, scope_note
 
 
 def _charts(summary: Summary, capacity: Capacities) -> dict[str, Markup]:

@@ -6,7 +6,7 @@ as honest and only seem unchecked, "stated" from a fraud rate that the user gave
 checks of claims that people had passed over, and otherwise by assumption.
 """
 
-from claimsift.report.training_capacity import Summary
+from claimsift.report.training.capacity import Summary
 
 
 def headline(summary: Summary) -> str:

@@ -15,7 +15,7 @@ from matplotlib.ticker import FuncFormatter, PercentFormatter
 from claimsift.evaluation.ranges import Z90
 from claimsift.report.axes import legend_above, money_axis
 from claimsift.report.drawing import BLUE, GREEN, GREY, HALF, ORANGE, clipped, drawing
-from claimsift.report.training_capacity import Capacities, Summary
+from claimsift.report.training.capacity import Capacities, Summary
 
 # The (label, colour, line style) of each way to rank claims.
 _RANKINGS = {
