@@ -276,3 +276,21 @@ def test_one_common_name_and_address_give_few_pairs_for_each_record():
 def test_no_records():
     assert find_parties("person", []).parties.tolist() == []
     assert find_parties("business", []).parties.tolist() == []
+
+
+@pytest.mark.parametrize(
+    ("kind", "fields", "record", "combined_keys"),
+    [
+        ("person", JOHN, "john smith||19610307|14 mill rd|leeds|ls62ab|||", -6261576681699354217),
+        (
+            "business",
+            {"name": "Smith Motors Ltd", "town": "Hull"},
+            "smith motors|ltd|||hull||||",
+            1517833699207714306,
+        ),
+    ],
+)
+def test_the_records_and_keys_that_stores_hold_never_change(kind, fields, record, combined_keys):
+    record = record.replace("|", "\x1f")
+    assert record_of(kind, **fields) == record
+    assert np.bitwise_xor.reduce(blocking_keys(kind, [record])[1]) == combined_keys
