@@ -102,6 +102,45 @@ def test_a_mention_goes_from_a_category_and_its_notice_but_a_label_stays(store, 
     assert 'The word "Quennell" in 1 other claim (N4)' in [left.what for left in erased.left]
 
 
+def test_a_name_stays_where_it_more_likely_means_a_namesake(store, naming):
+    parties = [claimant(WILLIAM), claimant(NAMESAKE), claimant(ZOE)]
+    post_claims(store, [naming(day, party) for day, party in enumerate(parties, 1)], "feed")
+    add_person(store, "ada")
+    both = "{} (born {}) drove his son William Quennell of 90 Ferrybridge Lane."
+    notes = ["William Quennell rang.", both.format(*WILLIAM[:2])]
+    of_namesake, unrelated = (
+        actions.start(store, claim_id, "ada", with_ring=False) for claim_id in ("N2", "N3")
+    )
+    for number in (of_namesake, unrelated):
+        for note in notes:
+            actions.add_note(store, number, "ada", note)
+    actions.rename(store, of_namesake, "ada", "William Quennell")
+    found = preview(store, Claimant(parties=[of("N1")]))
+    assert (found.other_investigations, found.namesakes) == ([of_namesake, unrelated], ["N2"])
+
+    erased = erase_party(store, "N1")
+    views = [investigation_view(store, number, "ada") for number in (of_namesake, unrelated)]
+    written = [
+        {entry.details["note"] for entry in view.timeline if entry.details.get("note")}
+        for view in views
+    ]
+    struck = both.format("[erased]", "[erased]")
+    assert written == [{notes[0], struck}, {"[erased] rang.", struck}]
+    assert views[0].summary.name == "William Quennell"
+    assert [left.what for left in erased.left if "Quennell" in left.what] == [
+        'The name "William Quennell" in 1 other claim (N2) and investigations 1, 2'
+    ]
+
+
+def test_a_shared_address_stays_with_a_claimant_who_lives_there(store, naming):
+    story = "The car stood at 7 Larchmount Road."
+    lodger = claimant((*ZOE[:2], WILLIAM[2]))
+    post_claims(store, [naming(1, witness(WILLIAM)), naming(2, lodger, description=story)], "feed")
+    erased = erase_party(store, "N1", "witness")
+    assert fields(store, "N2")["description"] == story
+    assert len([left for left in erased.left if "N2" in left.what]) == 1
+
+
 def test_erasure_follows_merges_and_splits_and_removes_their_reasons(store, naming):
     parties = [
         claimant(WILLIAM),

@@ -85,6 +85,11 @@ def _description(preview: "Preview") -> str:
         lines = [f"There is no claim to erase. This strikes the claimant from {texts} for good."]
     for number in preview.investigations:
         lines.append(f"Investigation {number} loses these claims, and its files on the claimant.")
+    for number in preview.other_investigations:
+        lines.append(f"The claimant is struck from the name or notes of investigation {number}.")
+    if preview.namesakes:
+        namesakes = abbreviate_list(preview.namesakes, _MAX_LISTED)
+        lines.append(f"Someone else of that name is in {namesakes}, and keeps the name.")
     if preview.corrected:
         corrected = abbreviate_list(preview.corrected, _MAX_LISTED)
         lines.append(f"Not erased, because only an earlier version has the value: {corrected}.")

@@ -34,7 +34,13 @@ from claimsift.desk.erasing.party_traces import (
     spare_namesakes,
 )
 from claimsift.desk.erasing.personal_values import PersonalValue, personal_values
-from claimsift.desk.erasing.redaction import Redactor, RetainedData, add_targets, strike_everywhere
+from claimsift.desk.erasing.redaction import (
+    Redactor,
+    RetainedData,
+    add_targets,
+    strike_everywhere,
+    strike_from_events,
+)
 from claimsift.desk.errors import StoreUnavailable
 from claimsift.desk.investigations.legal_holds import preserving_held_texts, refuse_if_held
 from claimsift.desk.investigations.state import rebuild_investigations
@@ -119,7 +125,9 @@ class Preview:
     in the past, and would stay. `mentions` is counted only if there is no claim to erase.
     `is_found` is false if the store has no trace of the claimant. `investigations` has the numbers
     of those that hold or once held one of the claims. `other_claims` says by id how each claim of
-    someone else names a party that would be struck from it.
+    someone else names a party that would be struck from it. `other_investigations` would
+    lose the claimant only from their texts, and `namesakes` has the ids of the claims that name
+    someone else of the same name.
     """
 
     reasons: dict[str, str]
@@ -128,6 +136,8 @@ class Preview:
     is_found: bool = True
     investigations: Sequence[int] = ()
     other_claims: dict[str, str] = field(default_factory=dict)
+    other_investigations: Sequence[int] = ()
+    namesakes: Sequence[str] = ()
 
 
 def _ids_to_strike(claimant: Claimant, matched: MatchedClaims) -> set[str]:
@@ -148,7 +158,16 @@ def preview(store: Store, claimant: Claimant) -> Preview:
         traces = find_traces(connection, model, claimant.parties)
         matched = find_claims(connection, model, claimant, traces.own_claims)
         _refuse_if_held(connection, matched, traces)
+        redactor = Redactor(connection, model, _ids_to_strike(claimant, matched), is_dry_run=True)
+        redactor.claimants_claims = {*matched.numbers, *traces.numbers}
+        values = personal_values(connection, model, claimant, matched.numbers, traces.values)
+        for value in traces.values:
+            # The party's cells are still in other people's claims, which would lose them.
+            value.holders.difference_update(traces.numbers)
+        namesakes = spare_namesakes(redactor, values, traces, matched.numbers)
+        add_targets(redactor, values)
         if matched.ids or traces.other_claims:
+            strike_from_events(redactor)
             involved = involved_investigations(connection, matched.numbers)
             others = {
                 claim_id: reason
@@ -156,14 +175,23 @@ def preview(store: Store, claimant: Claimant) -> Preview:
                 if claim_id not in matched.reasons
             }
             return Preview(
-                matched.reasons, matched.corrected, investigations=involved, other_claims=others
+                matched.reasons,
+                matched.corrected,
+                investigations=involved,
+                other_claims=others,
+                other_investigations=sorted(redactor.changed_investigations),
+                namesakes=namesakes if claimant.parties else (),
             )
-        redactor = Redactor(connection, model, _ids_to_strike(claimant, matched), is_dry_run=True)
-        add_targets(redactor, personal_values(connection, model, claimant, numbers=[]))
         strike_everywhere(redactor)
         is_left = redactor.has_left_a_value or matched.corrected or any(_left_in_rules(redactor))
         is_left = is_left or may_be_in_a_file(redactor)
-        return Preview({}, matched.corrected, redactor.mentions, bool(redactor.mentions or is_left))
+        return Preview(
+            {},
+            matched.corrected,
+            redactor.mentions,
+            bool(redactor.mentions or is_left),
+            other_investigations=sorted(redactor.changed_investigations),
+        )
 
 
 def _erase_from_histories(
@@ -312,6 +340,7 @@ def _remove(
     desk, numbers, struck = model_in_use(store, connection), matched.numbers, traces.numbers
     _refuse_if_held(connection, matched, traces)
     redactor = Redactor(connection, desk.model, _ids_to_strike(claimant, matched))
+    redactor.claimants_claims = {*numbers, *struck}
     affected = neighbours(connection, desk.model.linking, [*numbers, *struck])
     remember_erased(connection, matched.ids)
     bar_from_histories(connection, traces.other_claims)
@@ -325,7 +354,7 @@ def _remove(
         moved = index_again(connection, desk.model, traces)
         if not is_expiry:
             values = personal_values(connection, desk.model, claimant, numbers, traces.values)
-            spare_namesakes(connection, values, numbers)
+            spare_namesakes(redactor, values, traces, numbers)
         unlinked = _erase_from_histories(connection, desk, claimant, matched, traces)
         for table in _CLAIM_TABLES:
             change_among(connection, table.delete(), table.c.claim, numbers)

@@ -8,7 +8,7 @@ A model's history is its list of training claims, which have negative numbers in
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -18,13 +18,22 @@ import sqlalchemy as sa
 
 from claimsift.dataset.checks.parties import POLICYHOLDER_WORDS
 from claimsift.desk.claim_ids import claim_numbers
+from claimsift.desk.erasing.namesakes import Namesakes
+from claimsift.desk.erasing.patterns import (
+    MentionPattern,
+    is_too_short,
+    reordered_pattern,
+    street_pattern,
+    value_pattern,
+)
 from claimsift.desk.erasing.personal_values import PersonalValue, ValueCategory
-from claimsift.desk.erasing.redaction import RetainedData
+from claimsift.desk.erasing.redaction import Redactor, RetainedData
 from claimsift.desk.parties.comparisons import doubts_about
 from claimsift.desk.parties.references import (
     ClaimParty,
     MentionKey,
     PartyReference,
+    claim_party,
     find_mention,
     mentions_of_parties,
 )
@@ -39,8 +48,8 @@ from claimsift.links.values.cells import split_cell
 from claimsift.reading.cells.arrays import string_array
 from claimsift.reading.parsing.name_words import has_word
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
-from claimsift.store_schema import link_rows
-from claimsift.store_schema.books import in_book
+from claimsift.store_schema import claims, link_rows
+from claimsift.store_schema.books import book_of, in_book
 from claimsift.store_schema.party_tables import party_mentions
 
 # The fields that are struck from text. A town or a postcode alone identifies nobody.
@@ -178,18 +187,62 @@ def rows_naming(linking: Linking, traces: PartyTraces) -> np.ndarray:
     return np.asarray(marks | np.asarray(pc.is_in(linking.history.ids, ids)))
 
 
-def spare_namesakes(
-    connection: sa.Connection, values: Sequence[PersonalValue], erased: Sequence[int]
-) -> None:
-    """Count the claims that name a namesake among the holders of the names, so that they keep them.
-
-    Call this once the erased party's mentions in others' claims are gone.
-    """
-    names = [value for value in values if value.category == "name"]
-    namesakes: set[int] = set()
+def _namesake_mentions(
+    connection: sa.Connection, names: Sequence[PersonalValue]
+) -> Iterator[ClaimParty]:
+    """Yield the stored mentions, in any book, of everyone with one of these names."""
+    query = sa.select(party_mentions, claims.c.id.label("claim_id"))
+    query = query.join(claims, claims.c.number == party_mentions.c.claim)
     for name in {" ".join(name_words("person", value.text)) for value in names} - {""}:
         has_name = party_mentions.c.record.startswith(name + SEPARATOR, autoescape=True)
-        query = sa.select(party_mentions.c.claim).where(has_name, party_mentions.c.claim > 0)
-        namesakes.update(connection.scalars(query))
+        yield from map(claim_party, connection.execute(query.where(has_name)))
+
+
+def _patterns_of_details(
+    details: Iterable[PersonalValue], shared_with: Iterable[PersonalValue]
+) -> list[MentionPattern]:
+    """Return patterns for the details that are no names, and are not among `shared_with`."""
+    texts = "\n".join({value.text for value in shared_with})
+    patterns = [
+        street_pattern(value.text) or value_pattern(value.text)
+        for value in set(details)
+        if value.category != "name" and not is_too_short(value.text)
+    ]
+    return [pattern for pattern in patterns if not pattern.occurs_in(texts)]
+
+
+def spare_namesakes(
+    redactor: Redactor, values: Sequence[PersonalValue], traces: PartyTraces, erased: Sequence[int]
+) -> list[str]:
+    """Let namesakes keep the name in their claims and beside their details. Return those ids."""
+    connection, model = redactor.connection, redactor.model
+    names = [value for value in values if value.category == "name"]
+    gone = {(old.mention.claim, old.mention.role, old.record) for old in traces.mentions}
+    namesakes = [
+        found
+        for found in _namesake_mentions(connection, names)
+        if found.mention.claim not in erased
+        and (found.mention.claim, found.mention.role, found.record) not in gone
+    ]
     for value in names:
-        value.holders.update(namesakes.difference(erased))
+        value.holders.update(found.mention.claim for found in namesakes)
+    numbers = book_of(connection).numbers
+    distinct = list(
+        {found.record: found for found in namesakes if found.mention.claim in numbers}.values()
+    )
+    ids = sorted({found.claim_id for found in namesakes if found.mention.claim in numbers})
+    if not (distinct and traces.values and model.linking):
+        return ids
+    written = as_written(connection, model, distinct)
+    theirs = [
+        value
+        for found in distinct
+        for value in _values(model.linking, found.mention.role, written[found.mention].details)
+    ]
+    whole_names = {value.text for value in traces.values if value.category == "name"}
+    redactor.namesakes = Namesakes(
+        [reordered_pattern(name, True) or value_pattern(name, True) for name in whole_names],
+        _patterns_of_details(traces.values, shared_with=theirs),
+        _patterns_of_details(theirs, shared_with=traces.values),
+    )
+    return ids

@@ -119,22 +119,33 @@ def _values_in(fields: Mapping[str, Any], columns: Sequence[str]) -> Iterator[Pe
         yield PersonalValue(f"{last} with the first name", full_name, "name")
 
 
+def _columns_of_same_detail(model: FraudArtifact, column: str) -> set[str]:
+    """Return the columns in which any role has the detail, such as a phone, of a party's column."""
+    roles = model.linking.roles if model.linking else ()
+    given = [item for role in roles for item in role.fields.given.items()]
+    details = {detail for detail, names in given if names == (column,)}
+    return {name for detail, names in given if detail in details for name in names}
+
+
 def _find_holders(
     connection: sa.Connection,
     model: FraudArtifact,
     values: Sequence[PersonalValue],
     columns: Sequence[str],
     erased: Sequence[int],
+    of_parties: Sequence[PersonalValue],
 ) -> None:
     """Fill in each value's `holders` and `corrected_cells`, from all but the `erased` claims."""
     # Another claim holds a value if it has it in the same column, or in any column of a link.
+    # An erased party's detail is also held by any other party that has it.
     # Elsewhere, as in a column for witnesses, the value is only a mention of the claimant.
     linked = [name for name in columns if link_of(model, name)]
     for batch in version_batches(connection, columns):
         is_other = ~np.isin(batch.claim, erased)
         for value in values:
             earlier: list[StoredCell] = []
-            for name in {value.column, *linked}.intersection(columns):
+            alike = _columns_of_same_detail(model, value.column) if value in of_parties else ()
+            for name in {value.column, *linked, *alike}.intersection(columns):
                 rows = batch.rows_with(name, value.text, link_of(model, name))
                 for row in rows[is_other[rows]]:
                     cell = StoredCell(int(batch.claim[row]), int(batch.version[row]), name)
@@ -176,5 +187,5 @@ def personal_values(
             columns.append(name)
     values = list(distinct.values())
     if values:
-        _find_holders(connection, model, values, columns, numbers)
+        _find_holders(connection, model, values, columns, numbers, of_parties)
     return values

@@ -2,8 +2,8 @@
 
 To strike a mention is to replace it by the mark for erased text. `add_targets` decides what to
 strike, and `strike_everywhere` does it. A value's holders are other claims that have it as their
-own, and it stays in those. Words that are too short or too common to strike are watched for, and
-reported if they remain.
+own. It stays in those, and in an investigation that is about them and not about the claimant. Words
+that are too short or too common to strike are watched for, and reported if they remain.
 
 A claim's id is the insurer's name for it, and its number is the store's key. Each correction of a
 claim is stored as a new version, whose fields are its cells as JSON. A score's answer is the JSON
@@ -16,12 +16,13 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import sqlalchemy as sa
 
 from claimsift.desk.erasing.claimants import all_versions, link_of, positions_with_value
+from claimsift.desk.erasing.namesakes import Namesakes
 from claimsift.desk.erasing.patterns import (
     MentionPattern,
     is_too_short,
@@ -35,6 +36,7 @@ from claimsift.desk.erasing.patterns import (
 )
 from claimsift.desk.erasing.personal_values import PersonalValue
 from claimsift.desk.erasing.spellings import spelling_key, words_of
+from claimsift.desk.investigations.state import claims_ever_in
 from claimsift.desk.loading.corrections import cell_digests
 from claimsift.desk.log import ERASED, as_json
 from claimsift.desk.models import model_of_book
@@ -48,6 +50,7 @@ from claimsift.desk.storage.bulk import (
     update_each,
 )
 from claimsift.links.values import cells
+from claimsift.monitoring.suppliers.job_columns import supplier_columns
 from claimsift.reading.cells.arrays import string_array
 from claimsift.reading.cells.native import cell_text
 from claimsift.reading.cells.table import find_name
@@ -57,6 +60,7 @@ from claimsift.scoring.linked_claims import SEPARATOR
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
 from claimsift.store_schema import claims, events, scores, struck_cells, terms, versions
 from claimsift.store_schema.books import book_of
+from claimsift.store_schema.investigation_tables import investigation_events
 from claimsift.store_schema.referral_tables import waiting_referrals
 from claimsift.wording import abbreviate_list, format_count
 
@@ -105,6 +109,7 @@ class WatchedText:
     pattern: MentionPattern
     is_whole_value: bool
     claims: set[int] = field(default_factory=set)
+    investigations: set[int] = field(default_factory=set)
     is_in_log: bool = False
 
 
@@ -113,7 +118,7 @@ class Redactor:
     """The state of one erasure: what to strike, what was changed, and what was left.
 
     `ids` are the erased claims' ids, and `mentions` counts the rows that were changed. A dry run
-    only counts.
+    only counts. `claimants_claims` has the numbers of all claims that name the claimant.
 
     `leftovers` has the texts that are watched for, and `left` has what will be reported as staying.
     `has_left_a_value` says that a whole value stays somewhere, and not just one word of a name.
@@ -123,6 +128,8 @@ class Redactor:
     model: FraudArtifact
     ids: set[str]
     is_dry_run: bool = False
+    claimants_claims: set[int] = field(default_factory=set)
+    namesakes: Namesakes = field(default_factory=Namesakes)
     targets: list[RedactionTarget] = field(default_factory=list)
     leftovers: dict[str, WatchedText] = field(default_factory=dict)
     # By claim and version: the columns that had one of the claimant's values until a correction.
@@ -133,21 +140,47 @@ class Redactor:
     mentions: int = 0
     has_left_a_value: bool = False
     changed_claims: set[int] = field(default_factory=set)
+    changed_investigations: set[int] = field(default_factory=set)
 
-    def watch_for(self, text: str, what: str, why: str, is_whole_value: bool) -> None:
+    def watch_for(self, text: str, what: str, why: str, is_whole_value: bool) -> WatchedText:
         """Report a text if it is still found after striking. Its spellings count as one."""
         leftover = WatchedText(what, why, leftover_pattern(text), is_whole_value)
-        self.leftovers.setdefault(spelling_key(text), leftover)
+        return self.leftovers.setdefault(spelling_key(text), leftover)
 
-    def record_leftovers(self, number: int | None, texts: Iterable[object]) -> None:
-        """Record what remains in the texts of a claim, or of an event that has no claim."""
+    def record_leftovers(
+        self, number: int | None, texts: Iterable[object], investigation: int | None = None
+    ) -> None:
+        """Record what remains in the texts of a claim, an investigation or the rest of the log.
+
+        A word is not recorded where it is part of a whole value that is.
+        """
         remaining = "\n".join(text.replace(ERASED, " ") for text in texts if isinstance(text, str))
-        for leftover in self.leftovers.values():
+        for leftover in sorted(self.leftovers.values(), key=lambda found: -len(found.pattern.clue)):
             if leftover.pattern.occurs_in(remaining):
-                if number is None:
+                remaining = strike(remaining, [leftover.pattern]).replace(ERASED, " ")
+                if investigation is not None:
+                    leftover.investigations.add(investigation)
+                elif number is None:
                     leftover.is_in_log = True
                 else:
                     leftover.claims.add(number)
+
+    def strike(self, text: str, patterns: Sequence[MentionPattern]) -> str:
+        """Strike the patterns, unless the details after a name say whom it means.
+
+        Then the claimant's name goes even if it is not among the patterns, and a namesake's stays.
+        """
+        if not self.namesakes.names:
+            return strike(text, patterns)
+        names = [target.pattern for target in self.targets if target.is_name]
+        chosen = {
+            "party": [*patterns, *names],
+            "namesake": [pattern for pattern in patterns if pattern not in names],
+            "unknown": patterns,
+        }
+        passages = list(self.namesakes.passages(text))
+        struck = [strike(passage, chosen[meaning]) for passage, meaning in passages]
+        return text if struck == [passage for passage, _ in passages] else "".join(struck)
 
     def worth_reading(self, texts: Sequence[str], in_fields: bool = False) -> list[bool]:
         """Mark the JSON texts that may have a target or a leftover."""
@@ -165,6 +198,21 @@ class Redactor:
             target.pattern
             for target in self.targets
             if number not in target.holders and (target.in_fields or not in_fields)
+        ]
+
+    def patterns_for_investigation(
+        self, held: set[int], number: int | None
+    ) -> list[MentionPattern]:
+        """Return the patterns to strike from an event of an investigation of the `held` claims.
+
+        A value stays if one of them has it as its own, and none names only the claimant by it.
+        `number` is that of the event's claim, if it has one.
+        """
+        return [
+            target.pattern
+            for target in self.targets
+            if number not in target.holders
+            if held.isdisjoint(target.holders) or held & self.claimants_claims - target.holders
         ]
 
     def describe_claims(self, numbers: Collection[int]) -> str:
@@ -189,7 +237,10 @@ def _add_name_words(redactor: Redactor, value: PersonalValue) -> None:
     words, holders = words_of(value.text), frozenset(value.holders)
 
     def is_rare(word: str) -> bool:
-        return _claims_with_word(redactor.connection, word) - len(holders) <= _MAX_CLAIMS_OF_A_NAME
+        count = _claims_with_word(redactor.connection, word) - len(holders)
+        # In a dry run, the claimant's own claims are still in the index.
+        own = len(redactor.claimants_claims) if redactor.is_dry_run else 0
+        return count - own <= _MAX_CLAIMS_OF_A_NAME
 
     for word in words:
         if len(word) == 1 and word.isascii():
@@ -234,17 +285,28 @@ def _add_value(redactor: Redactor, value: PersonalValue) -> None:
 
 
 def _list_shared_values(redactor: Redactor, values: Sequence[PersonalValue]) -> None:
-    """List each value that other claims have as their own, in only one of its spellings."""
-    shared: dict[tuple[str, str], PersonalValue] = {}
+    """Report each value that other claims have as their own, in only one of its spellings.
+
+    A first name or a surname is reported as a word of the whole name. Of the values that identify
+    nobody, only those of links and suppliers are reported.
+    """
+    names = [words_of(value.text) for value in values if value.category == "name"]
+    name_words = {spelling_key(word) for words in names if len(words) > 1 for word in words}
+    others: dict[tuple[str, str], PersonalValue] = {}
     for value in values:
-        if value.holders:
-            shared.setdefault((value.column, spelling_key(value.text)), value)
-    for value in shared.values():
-        why = "If they are the claimant's too, erase them as well."
+        if not (value.holders and words_of(value.text)):
+            continue
         if value.category == "other":
-            why = "It does not identify the claimant."
+            if link_of(redactor.model, value.column) or supplier_columns([value.column]):
+                others.setdefault((value.column, spelling_key(value.text)), value)
+        elif value.category != "name" or spelling_key(value.text) not in name_words:
+            what = f'The {"name" if value.category == "name" else value.column} "{value.text}"'
+            why = "It is someone else's too. Erase any of those claims that is the claimant's."
+            watched = redactor.watch_for(value.text, what, why, is_whole_value=True)
+            watched.claims.update(value.holders)
+    for value in others.values():
         what = f'The {value.column} "{value.text}" in {redactor.describe_claims(value.holders)}'
-        redactor.left.append(RetainedData(what, why))
+        redactor.left.append(RetainedData(what, "It does not identify the claimant."))
 
 
 def add_targets(redactor: Redactor, values: Sequence[PersonalValue]) -> None:
@@ -272,15 +334,15 @@ def _is_other_name(cell: str, struck: str) -> bool:
     return is_name and any(len(word) > 2 and word.isalpha() for word in remaining)
 
 
-def _struck_cell(cell: object, patterns: Sequence[MentionPattern]) -> object:
+def _struck_cell(redactor: Redactor, cell: object, patterns: Sequence[MentionPattern]) -> object:
     """Return a cell with the patterns struck, sparing numbers and other people's names."""
     # A short number in a cell of its own, such as an amount, is no mention of an id. So a
     # cell needs a letter or nine digits.
     if not isinstance(cell, str) or not re.search(r"[^\W\d_]|(\d\D*){9}", cell):
         return cell
-    struck = strike(cell, patterns)
+    struck = redactor.strike(cell, patterns)
     if struck != cell and _is_other_name(cell, struck):
-        return strike(cell, [pattern for pattern in patterns if not pattern.is_partial])
+        return redactor.strike(cell, [pattern for pattern in patterns if not pattern.is_partial])
     return struck
 
 
@@ -316,7 +378,7 @@ class _UnindexedCells:
         return any(
             not target.pattern.is_partial or (is_sentence and self._is_rare(target))
             for target in self._redactor.targets
-            if target.in_fields and number not in target.holders
+            if target.in_fields and (target.is_name or number not in target.holders)
             if target.is_name or name not in self._figures
             if target.pattern.occurs_in(cell)
         )
@@ -366,7 +428,7 @@ def _strike_from_fields(redactor: Redactor) -> None:
                     row.claim, name, after[name]
                 ):
                     continue
-                cell = _struck_cell(after[name], patterns)
+                cell = _struck_cell(redactor, after[name], patterns)
                 is_own_value = name in redactor.party_columns and cell == ERASED
                 is_party = name in of_parties and row.version == latest[row.claim]
                 if not (name in key_columns or is_own_value or is_party):
@@ -403,9 +465,13 @@ def replace_cells(
     insert_rows(connection, struck_cells, struck_cells.c.keys(), remembered)
 
 
-def _strike_from_events(redactor: Redactor) -> None:
+def strike_from_events(redactor: Redactor) -> None:
     """Strike the targets from notes and file names in the log, and erased ids from link cases."""
     query = sa.select(*events.c["number", "claim", "action", "details"])
+    query = query.add_columns(investigation_events.c.investigation).outerjoin(
+        investigation_events, investigation_events.c.event == events.c.number
+    )
+    claims_of = cache(partial(claims_ever_in, redactor.connection))
     # An event that links a claim to a fraud has that fraud's id in the detail "fraud".
     worded = (events.c.details.contains(f'"{name}":') for name in (*_FREE_TEXT_DETAILS, "fraud"))
     rows = redactor.connection.execute(query.where(sa.or_(*worded))).all()
@@ -415,18 +481,22 @@ def _strike_from_events(redactor: Redactor) -> None:
         if not is_marked and '"fraud":' not in row.details:
             continue
         before, patterns = json.loads(row.details), redactor.patterns_for(row.claim)
+        if row.investigation is not None:
+            patterns = redactor.patterns_for_investigation(claims_of(row.investigation), row.claim)
         after = dict(before)
         # In a handover, "to" is a member of the team. Elsewhere it is a backup's file.
         for name in before.keys() & set(_FREE_TEXT_DETAILS):
             if (name, row.action) != ("to", "handed-over") and isinstance(before[name], str):
-                after[name] = strike(before[name], patterns)
-                redactor.record_leftovers(row.claim, [after[name]])
+                after[name] = redactor.strike(before[name], patterns)
+                redactor.record_leftovers(row.claim, [after[name]], row.investigation)
         # Another book may have a fraud with the same id. Old stores did not record its number.
         numbers = book_of(redactor.connection).numbers
         if before.get("fraud") in redactor.ids and before.get("fraud_number", 1) in numbers:
             after["fraud"] = ERASED
         if after != before:
             changes[row.number] = {"details": as_json(after)}
+            if row.investigation is not None:
+                redactor.changed_investigations.add(row.investigation)
             if row.claim is not None and before.get("note") != after.get("note"):
                 redactor.changed_claims.add(row.claim)
     if not redactor.is_dry_run:
@@ -443,7 +513,7 @@ def _strike_from_waiting_referrals(redactor: Redactor) -> None:
             deleted.append(row.event)
             continue
         details = json.loads(row.details)
-        note = strike(details["note"], redactor.patterns_for(number=None))
+        note = redactor.strike(details["note"], redactor.patterns_for(number=None))
         redactor.record_leftovers(None, [note])
         if note != details["note"]:
             changes[row.event] = {"details": as_json(details | {"note": note})}
@@ -460,9 +530,9 @@ def _struck_answer(redactor: Redactor, number: int, answer: dict[str, Any]) -> d
         names = (ERASED if name in redactor.ids else name for name in linked.split(SEPARATOR))
         struck["linked_claims"] = SEPARATOR.join(names)
     if number in redactor.changed_claims:
-        struck["reasons"] = [strike(reason, patterns) for reason in answer["reasons"]]
+        struck["reasons"] = [redactor.strike(reason, patterns) for reason in answer["reasons"]]
         struck["notices"] = [
-            notice | {"message": strike(notice["message"], patterns)}
+            notice | {"message": redactor.strike(notice["message"], patterns)}
             for notice in answer["notices"]
         ]
     return struck
@@ -492,6 +562,9 @@ def _list_leftovers(redactor: Redactor) -> None:
     """Report each watched text that remains, with the places where it does."""
     for leftover in redactor.leftovers.values():
         places = [redactor.describe_claims(leftover.claims)] if leftover.claims else []
+        if numbers := [str(number) for number in sorted(leftover.investigations)]:
+            noun = "investigation" if len(numbers) == 1 else "investigations"
+            places.append(f"{noun} {abbreviate_list(numbers, _MAX_NAMED)}")
         if leftover.is_in_log:
             places.append("the log")
         if places:
@@ -512,7 +585,7 @@ def _index_changed_claims(redactor: Redactor) -> None:
 def strike_everywhere(redactor: Redactor) -> None:
     """Strike the targets from fields, the log, referrals and scores, and list what remains."""
     _strike_from_fields(redactor)
-    _strike_from_events(redactor)
+    strike_from_events(redactor)
     _strike_from_waiting_referrals(redactor)
     _strike_from_scores(redactor)
     _list_leftovers(redactor)
