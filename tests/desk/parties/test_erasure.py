@@ -245,10 +245,25 @@ def test_the_command_says_what_goes_and_asks_first(cli, store, location, naming)
     post_claims(store, [naming(1, claimant(WILLIAM)), naming(2, witness(BILL))], "feed")
     command = ("desk", "erase", "--store", location, "--party")
     asked = " ".join(cli(*command, "witness:0=N2").err.split())
-    assert 'N1: names "William Quennell" as claimant' in asked and "--yes" in asked
-    assert 'of others, which stay: - N2: names "Bill Quennell" as witness' in asked
+    assert 'N1: names "William Quennell" (born 1961-03-14, 7 Larchmount Road) as claimant' in asked
+    assert 'keeps the rest: - N2: names "Bill Quennell" (born' in asked and "--yes" in asked
+    assert "No role says whose these claims are: N2." in asked
     assert "needs a role and a claim's id" in cli(*command, "N2", "--yes").err
     assert "Erased 1 claim" in cli(*command, "witness=N2", "--yes").out
+
+
+def test_a_role_with_two_parties_needs_a_position(cli, store, location, naming, tmp_path):
+    both = witness([json.dumps(details) for details in zip(WILLIAM, NAMESAKE, strict=True)])
+    post_claims(store, [naming(1, both)], "feed")
+    before = everything(store)
+    for command in (("erase", "--yes"), ("subject-access", "--out", tmp_path / "out.zip")):
+        refusal = cli("desk", *command, "--store", location, "--party", "witness=N1").err
+        for position, (name, born, address) in enumerate((WILLIAM, NAMESAKE)):
+            choice = f'witness:{position}=N1 is "{name}" (born {born}, {address})'
+            assert choice in " ".join(refusal.split())
+    assert everything(store) == before
+    cli("desk", "erase", "--yes", "--store", location, "--party", "witness:0=N1")
+    assert json.loads(fields(store, "N1")["witness_address"]) == [None, NAMESAKE[2]]
 
 
 def test_a_reference_to_no_party_erases_nothing(store, naming):

@@ -37,11 +37,14 @@ def _parse_column_value(text: str) -> tuple[str, str]:
 
 def _parse_party(text: str) -> "PartyReference":
     """Read ROLE=ID, or ROLE:POSITION=ID for one of a claim's several parties in that role."""
-    from claimsift.desk.parties.references import PartyReference
+    from claimsift.desk.parties.references import PartyReference, SoleReference
 
     if not (found := re.fullmatch(r"([^=]+?)(?::([0-9]{1,9}))?=(.+)", text.strip())):
         raise InputError("--party needs a role and a claim's id.", "write it like witness=CL01234.")
-    return PartyReference(found[3].strip(), found[1].strip(), int(found[2] or 0))
+    claim_id, role = found[3].strip(), found[1].strip()
+    if found[2] is None:
+        return SoleReference(claim_id, role)
+    return PartyReference(claim_id, role, int(found[2]))
 
 
 def parse_claimant(
@@ -78,8 +81,14 @@ def _description(preview: "Preview") -> str:
         lines += _listed(preview.reasons)
     if preview.other_claims:
         others = format_count(len(preview.other_claims), "claim")
-        lines.append(f"This strikes the party for good from {others} of others, which stay:")
+        lines.append(f"This strikes the party for good from {others}, and keeps the rest:")
         lines += _listed(preview.other_claims)
+    if preview.unowned:
+        unowned = abbreviate_list(preview.unowned, _MAX_LISTED)
+        lines.append(
+            f"No role says whose these claims are: {unowned}. "
+            "To erase one whole because it is the party's own, give its id too."
+        )
     if not lines:
         texts = format_count(preview.mentions, "text")
         lines = [f"There is no claim to erase. This strikes the claimant from {texts} for good."]

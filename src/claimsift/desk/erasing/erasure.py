@@ -80,7 +80,7 @@ from claimsift.store_schema import (
     versions,
 )
 from claimsift.store_schema.outbox_tables import outbox
-from claimsift.wording import format_count
+from claimsift.wording import abbreviate_list, format_count
 
 __all__ = ["Claimant", "Erased", "Preview", "compact", "erase", "erase_expired", "preview"]
 
@@ -124,10 +124,10 @@ class Preview:
     `reasons` says by id why each claim would be erased. The `corrected` claims had a value only
     in the past, and would stay. `mentions` is counted only if there is no claim to erase.
     `is_found` is false if the store has no trace of the claimant. `investigations` has the numbers
-    of those that hold or once held one of the claims. `other_claims` says by id how each claim of
-    someone else names a party that would be struck from it. `other_investigations` would
+    of those that hold or once held one of the claims. `other_claims` says by id how each claim that
+    stays names a party that would be struck from it. `other_investigations` would
     lose the claimant only from their texts, and `namesakes` has the ids of the claims that name
-    someone else of the same name.
+    someone else of the same name. The `unowned` among the other claims may be the party's own.
     """
 
     reasons: dict[str, str]
@@ -138,6 +138,7 @@ class Preview:
     other_claims: dict[str, str] = field(default_factory=dict)
     other_investigations: Sequence[int] = ()
     namesakes: Sequence[str] = ()
+    unowned: Sequence[str] = ()
 
 
 def _ids_to_strike(claimant: Claimant, matched: MatchedClaims) -> set[str]:
@@ -179,6 +180,7 @@ def preview(store: Store, claimant: Claimant) -> Preview:
                 matched.corrected,
                 investigations=involved,
                 other_claims=others,
+                unowned=sorted(traces.unowned.intersection(others)),
                 other_investigations=sorted(redactor.changed_investigations),
                 namesakes=namesakes if claimant.parties else (),
             )
@@ -247,6 +249,13 @@ def _left_corrected(matched: MatchedClaims) -> Iterator[RetainedData]:
             "claimant's."
         )
         yield RetainedData(f"{what} ({', '.join(matched.corrected)})", why)
+
+
+def _left_unowned(traces: PartyTraces, matched: MatchedClaims) -> Iterator[RetainedData]:
+    """Name the claims that stay although they may be the erased party's own."""
+    if ids := sorted(traces.unowned.difference(matched.ids)):
+        what = f"The rest of {format_count(len(ids), 'claim')} ({abbreviate_list(ids, 20)})"
+        yield RetainedData(what, "No role says whose they are. Erase the party's own by id.")
 
 
 def _left_on_hold(connection: sa.Connection, numbers: Sequence[int]) -> Iterator[RetainedData]:
@@ -424,6 +433,7 @@ def erase(store: Store, claimant: Claimant, actor: str) -> Erased:
         left = [
             *holds,
             *_left_corrected(matched),
+            *_left_unowned(traces, matched),
             *traces.left,
             *redactor.left,
             *_left_in_rules(redactor),

@@ -37,7 +37,7 @@ from claimsift.desk.parties.references import (
     find_mention,
     mentions_of_parties,
 )
-from claimsift.desk.parties.summaries import as_written
+from claimsift.desk.parties.summaries import as_written, find_unambiguous
 from claimsift.desk.storage.bulk import rows_among
 from claimsift.links.linking import Linking
 from claimsift.links.parties.matcher import Matcher
@@ -74,6 +74,7 @@ class PartyTraces:
     `own_claims` and `other_claims` say by id how each claim names them. `mentions` are theirs in
     the stored claims of others. `claim_hashes` has the hash of every claim that names them, and
     `records` all their records by kind. `left` lists the parties that may be the same.
+    `unowned` has the ids of the other claims in which no role says whose claim it is.
     """
 
     own_claims: dict[str, str] = field(default_factory=dict)
@@ -83,6 +84,7 @@ class PartyTraces:
     records: dict[str, set[str]] = field(default_factory=dict)
     values: list[PersonalValue] = field(default_factory=list)
     left: list[RetainedData] = field(default_factory=list)
+    unowned: set[str] = field(default_factory=set)
 
     @property
     def numbers(self) -> list[int]:
@@ -123,7 +125,8 @@ def find_traces(
     connection: sa.Connection, model: FraudArtifact, references: Sequence[PartyReference]
 ) -> PartyTraces:
     """Find the parties that the references name. A reference to no party is refused."""
-    if not (parties := {find_mention(connection, reference).party for reference in references}):
+    parties = {find_unambiguous(connection, model, reference).party for reference in references}
+    if not parties:
         return PartyTraces()
     assert model.linking is not None
     is_in_book = in_book(connection, party_mentions.c.claim, with_training=True)
@@ -144,13 +147,15 @@ def find_traces(
     for row in theirs:
         traces.records.setdefault(row.kind, set()).add(row.record)
         if row.claim > 0:
-            name = written[MentionKey(row.claim, row.role, row.position)].name
-            reason = f'names "{name}" as {row.role}'
+            party = written[MentionKey(row.claim, row.role, row.position)].description
+            reason = f"names {party} as {row.role}"
         elif row.id and row.id not in stored_ids:
             reason = f"names the party as {row.role} in a model's history"
         else:
             # A stored claim is judged by its latest version, which is newer than a model's copy.
             continue
+        if not owners[row.claim]:
+            traces.unowned.add(row.id)
         is_own = bool(owners[row.claim]) and owners[row.claim] <= parties
         (traces.own_claims if is_own else traces.other_claims).setdefault(row.id, reason)
     for mentioned in stored:

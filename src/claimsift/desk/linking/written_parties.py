@@ -33,6 +33,20 @@ class WrittenParty:
         """The party's name, or a stand-in if the claim gives none."""
         return self.details.get("name", "(no name)")
 
+    @property
+    def description(self) -> str:
+        """The name in quotes, with the details that tell the party from a namesake.
+
+        >>> WrittenParty("", {"name": "Ann Lee", "birth_date": "1955", "phone": "0123"}).description
+        '"Ann Lee" (born 1955, 0123)'
+        """
+        details = [
+            f"born {text}" if field == "birth_date" else text
+            for field, text in self.details.items()
+            if field != "name"
+        ]
+        return f'"{self.name}" ({", ".join(details)})' if details else f'"{self.name}"'
+
 
 def stored_columns(
     connection: sa.Connection,

@@ -46,6 +46,10 @@ class PartyReference:
     position: int = 0
 
 
+class SoleReference(PartyReference):
+    """A reference without a position, which is valid only if the role has one party."""
+
+
 @dataclass(frozen=True)
 class ClaimParty:
     """A stored claim's mention of a party. `record` has the party's normalised details."""

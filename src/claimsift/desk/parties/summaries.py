@@ -10,8 +10,16 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 
 from claimsift.desk.linking.written_parties import WrittenParty, written_parties
-from claimsift.desk.parties.references import ClaimParty, MentionKey, PartyReference
+from claimsift.desk.parties.references import (
+    ClaimParty,
+    MentionKey,
+    PartyReference,
+    SoleReference,
+    find_mention,
+    parties_of_claims,
+)
 from claimsift.desk.storage.bulk import rows_among
+from claimsift.errors import InputError
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
 from claimsift.store_schema import claims
 from claimsift.store_schema.books import book_of, in_book
@@ -57,6 +65,30 @@ def as_written(
         for (number, _, role), parties in written_parties(connection, model, latest.items()).items()
         for position, party in enumerate(parties)
     }
+
+
+def find_unambiguous(
+    connection: sa.Connection, model: FraudArtifact, reference: PartyReference
+) -> ClaimParty:
+    """Return the mention that a reference names. Refuse a `SoleReference` that fits several."""
+    found = find_mention(connection, reference)
+    in_role = [
+        mentioned
+        for mentioned in parties_of_claims(connection, [found.mention.claim])
+        if mentioned.mention.role == reference.role
+    ]
+    if isinstance(reference, SoleReference) and len({other.party for other in in_role}) > 1:
+        written = as_written(connection, model, in_role)
+        choices = "".join(
+            f"\n- {reference.role}:{other.mention.position}={reference.claim} is "
+            + written[other.mention].description
+            for other in in_role
+        )
+        raise InputError(
+            f"Claim {reference.claim} names {len(in_role)} parties as {reference.role}:{choices}",
+            "name one of them with its number, as it is written here.",
+        )
+    return found
 
 
 def summarise(

@@ -27,7 +27,7 @@ from claimsift.desk.parties.references import (
     parties_of_claims,
     stored_mentions,
 )
-from claimsift.desk.parties.summaries import as_written
+from claimsift.desk.parties.summaries import as_written, find_unambiguous
 from claimsift.desk.storage.store import Store
 from claimsift.desk.subject_access.columns import (
     detail_kind,
@@ -50,7 +50,7 @@ from claimsift.reading.databases.store_books import stored_books
 from claimsift.reading.databases.store_claims import read_setting
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
 from claimsift.store_schema import claims, latest_version, versions
-from claimsift.store_schema.books import Book, book_of_claim, using_book
+from claimsift.store_schema.books import Book, book_of, book_of_claim, using_book
 from claimsift.store_schema.party_tables import party_mentions
 from claimsift.wording import abbreviate_list
 
@@ -278,7 +278,10 @@ def _anchors(
 ) -> list[Appearance]:
     """Return the appearances that define the subject. Refuse those of different people."""
     connection = finder.connection
-    named = [finder.of_mention(find_mention(connection, party)) for party in subject.parties]
+    named = [
+        finder.of_mention(find_unambiguous(connection, finder.models[book_of(connection)], party))
+        for party in subject.parties
+    ]
     for claim_id in subject.ids:
         owners = finder.owners(number_of(connection, claim_id))
         if not all(_is_same(owners[0], owner) for owner in owners):
