@@ -41,6 +41,7 @@ Code = Literal[
     # The desk
     "outcomes-not-recorded", "training-left-out", "earlier-version", "erased-claims",
     # Suppliers
+    "unreadable-job-column",
     "not-a-bill", "names-supplier", "follows-from-bill", "close-to-bill", "few-suppliers",
     "jobs-unexplained",
     # Fairness

@@ -38,6 +38,28 @@ def test_a_party_of_the_config_tells_namesakes_apart():
     assert names == ["Jones Autos", "Smith Motors", "Smith Motors (2)"]
 
 
+def test_an_unreadable_column_is_left_out_unless_it_is_asked_for(book):
+    days = np.random.default_rng(0).integers(0, 9_000, len(book.claims))
+    born = (pd.Timestamp("1960-01-01") + pd.to_timedelta(days, "D")).strftime("%d/%m/%Y")
+    claims = book.claims.assign(dob=["16/31/1955", *born[1:]], mileage=["12 or 13", *days[1:]])
+    bills = read(claims)
+    assert set(bills.jobs) == JOB_COLUMNS
+    found = [note.column for note in bills.findings if note.code == "unreadable-job-column"]
+    assert found == ["dob", "mileage"] and bills.left_out["dob"] == "unreadable"
+    for settings in ({"keep": ["dob"]}, {"time": "dob"}):
+        with pytest.raises(InputError, match="16/31/1955"):
+            read(claims, **settings)
+
+
+def test_names_and_phones_do_not_describe_the_job(book):
+    person = np.random.default_rng(0).integers(0, 40, len(book.claims))
+    words = [f"{'ABCDEFGH'[number % 8]}{'aeiou'[number % 5]}nton" for number in person]
+    personal = dict.fromkeys(["first_name", "surname", "Witness Name"], words)
+    personal["phone"] = [f"07700 9{number * 2_347:05}" for number in person]
+    bills = read(book.claims.assign(**personal, part_name=words, phone_model=words))
+    assert set(bills.jobs) == JOB_COLUMNS | {"part_name", "phone_model"}
+
+
 def test_columns_that_give_the_bill_or_the_supplier_away_are_left_out(book):
     random, bill = np.random.default_rng(0), book.claims["bill"]
     parts = (bill * random.uniform(0.2, 0.7, len(bill))).round(2)

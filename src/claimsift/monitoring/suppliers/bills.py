@@ -95,6 +95,27 @@ def _read_cells(source: Source, settings: SupplierSettings) -> tuple[Table, Supp
     return table, settings.model_copy(update=spelt)
 
 
+def _type_readable(table: Table, settings: SupplierSettings) -> tuple[TypedTable, list[Finding]]:
+    """Type the table without any unreadable column that no setting names, and report each."""
+    named = {table.find(name) for name in (*settings.keep, *settings.kind, *settings.drop)}
+    findings: list[Finding] = []
+    while True:
+        try:
+            return type_table(table, settings, settings.target), findings
+        except InputError as error:
+            name = error.column
+            needed = {settings.amount, settings.target, table.find(settings.time or "")}
+            if name is None or name not in table.names or name in named | needed:
+                raise
+            # A dropped column is read as text, unless a filter or a derived column needs it.
+            named.add(name)
+            settings = settings.model_copy(update={"drop": (*settings.drop, name)})
+            where = f", first in row {error.row}" if error.row else ""
+            message = f'"{name}" is left out, because some of its cells cannot be read{where}.'
+            hint = "To use it, pass " + setting("keep", name) + ", which says what is wrong."
+            findings.append(Finding("unreadable-job-column", "warning", name, message, hint))
+
+
 def _claim_ids(table: Table, typed: TypedTable, rows: np.ndarray) -> tuple[list[str], list[str]]:
     """Return the columns that identify a claim, and the id or else the row of each of `rows`."""
     key = typed.assigned.roles.ids or find_claim_key(
@@ -139,7 +160,8 @@ def read_bills(source: Source, settings: SupplierSettings) -> Bills:
     """Read the claims, match the suppliers' names, and choose the columns that describe the job."""
     table, settings = _read_cells(source, settings)
     assert settings.by and settings.amount
-    by, typed = settings.by, type_table(table, settings, settings.target)
+    by = settings.by
+    typed, unreadable = _type_readable(table, settings)
     assigned, amount = typed.assigned, typed.columns[settings.amount]
     fields = {
         name: supplier_fields(table, name, settings.parties) for name in (by, *settings.partner)
@@ -153,6 +175,7 @@ def read_bills(source: Source, settings: SupplierSettings) -> Bills:
     columns = take_rows(typed.columns, rows)
     key, claims = _claim_ids(table, typed, rows)
     left_out = {name: str(reason) for name, reason in assigned.left_out.items()}
+    left_out |= {str(finding.column): "unreadable" for finding in unreadable}
     left_out |= dict.fromkeys(table.several, "several values in a claim")
     left_out |= dict.fromkeys(key, "an identifier")
     partners = {}
@@ -195,5 +218,5 @@ def read_bills(source: Source, settings: SupplierSettings) -> Bills:
         jobs=jobs,
         left_out={name: why for name, why in (left_out | unfit).items() if name not in roles},
         partners=partners,
-        findings=[*table.notices, *read, *unusable, *findings],
+        findings=[*table.notices, *unreadable, *read, *unusable, *findings],
     )

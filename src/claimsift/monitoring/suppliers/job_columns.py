@@ -14,9 +14,11 @@ from scipy.stats import spearmanr
 
 from claimsift.dataset.checks.column_facts import KEEP_HINT, ColumnFacts
 from claimsift.dataset.checks.identifiers import identifier, row_counter
-from claimsift.dataset.checks.parties import holds_sentences
+from claimsift.dataset.checks.parties import ADDRESS_WORDS, POLICYHOLDER_WORDS, holds_sentences
 from claimsift.dataset.checks.target_leaks import parts_of_amount
 from claimsift.findings import Finding
+from claimsift.links.column_values import phone_digits_of
+from claimsift.links.values.phones import PHONE_WORDS
 from claimsift.monitoring.suppliers.excess import MIN_BILLS
 from claimsift.reading.columns.column import Column, Columns
 from claimsift.reading.parsing.name_words import has_word, name_words
@@ -35,6 +37,16 @@ _PAYMENT = r"paid|pay(?:ment|out|able)|settle(?:d|ment)|vat|invoiced?|bill(?:ed)
 _EARLY = r"initial|first|original|opening|estimated?|expected|previous|prior|past"
 _BAND = r"band|bucket|bracket|range|bin|group|class|category|size"
 _PART_OF_A_BILL = r"parts?|labou?r|paint|materials?|fees?|costs?|charges?|price|quoted?|reserve"
+_PERSONAL = rf"(?:sur|fore|first|last|full|vor|nach)?name|e?mail|iban|{ADDRESS_WORDS}"
+_WHOSE = "|".join(
+    (
+        *POLICYHOLDER_WORDS,
+        r"driver|passenger|witness|owner|patient|payee|person|contact|third|party|other",
+        r"first|given|middle|last|family|full|home|postal|line|e|[0-9]+",
+    )
+)
+# A column with fewer values than this holds labels, whatever it is called.
+_MANY_PEOPLE = 10
 # A copy of the bill misses it by less than this share, at every supplier.
 _COPY_TOLERANCE = 0.02
 # A column names the supplier if it predicts the supplier in about this share of the bills.
@@ -121,6 +133,17 @@ def _follows_from_bill(column: Column, amount: Column, supplier: np.ndarray) -> 
     )
 
 
+def _is_personal_detail(column: Column) -> bool:
+    """Test whether a column holds people's names or contact details, unlike "part name"."""
+    if len(np.unique(column.values[~column.missing])) < _MANY_PEOPLE:
+        return False
+    if has_word(column.name, PHONE_WORDS) and phone_digits_of(column):
+        return True
+    words = name_words(column.name)
+    is_plain = all(re.fullmatch(f"{_PERSONAL}|{_WHOSE}", word) for word in words)
+    return column.coded and is_plain and has_word(column.name, _PERSONAL)
+
+
 def _why_unfit(column: Column, amount: Column, supplier: np.ndarray) -> Finding | str | None:
     """Return why a column does not describe the job, as a finding if the user should be told.
 
@@ -132,6 +155,8 @@ def _why_unfit(column: Column, amount: Column, supplier: np.ndarray) -> Finding 
     if names_supplier(column, supplier):
         message = f'"{name}" names the supplier: nearly each has a value of its own.'
         return Finding("names-supplier", "info", name, message, KEEP_HINT)
+    if _is_personal_detail(column):
+        return "a person's name or contact detail"
     if _follows_from_bill(column, amount, supplier):
         message = f'"{name}" follows from "{amount.name}", and would explain any padding away.'
         return Finding("follows-from-bill", "info", name, message, KEEP_HINT)
