@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from claimsift.cli import options
-from claimsift.cli.commands.desk_erase import confirm, not_compacted
+from claimsift.cli.commands.desk.erase import confirm, not_compacted
 from claimsift.cli.store_option import StoreLocation, command_line_actor, open_desk_store
 from claimsift.cli.terminal import print_json, say
 from claimsift.errors import InputError

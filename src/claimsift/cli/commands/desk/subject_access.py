@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from claimsift.cli import options
-from claimsift.cli.commands.desk_erase import parse_claimant
+from claimsift.cli.commands.desk.erase import parse_claimant
 from claimsift.cli.store_option import BookName, StoreLocation, command_line_actor, open_desk_store
 from claimsift.cli.terminal import print_json, say
 from claimsift.errors import InputError

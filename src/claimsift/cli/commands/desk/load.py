@@ -1,4 +1,4 @@
-"""The group of commands `claimsift desk`, and its command `load`.
+"""The command `claimsift desk load`, which scores and stores a file of claims.
 
 The desk is the web application in which a team works on claims. Its database is the store.
 
@@ -14,33 +14,15 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
-import typer
 from typer import Option
 
 from claimsift.cli import options
-from claimsift.cli.commands.desk_cycle import cycle
-from claimsift.cli.commands.desk_demo import demo
-from claimsift.cli.commands.desk_erase import erase
-from claimsift.cli.commands.desk_events import events
-from claimsift.cli.commands.desk_token import token
-from claimsift.cli.commands.desk_upkeep import backup, install, time_zone, verify
-from claimsift.cli.commands.desk_user import user
-from claimsift.cli.commands.law.retention import retention
-from claimsift.cli.commands.law.subject_access import subject_access
 from claimsift.cli.flag_groups import expand_flag_groups
-from claimsift.cli.help_sections import SectionedCommand
 from claimsift.cli.store_option import BookName, StoreLocation, command_line_actor
 from claimsift.cli.terminal import print_findings, print_json, say
 from claimsift.config import Section
 from claimsift.progress import showing_progress
 from claimsift.wording import format_count
-
-desk = typer.Typer(
-    name="desk",
-    no_args_is_help=True,
-    help="Load claims into a team's desk, give it a model and people, and back it up.\n\n"
-    "Example: claimsift desk load new-claims.csv --store desk.db",
-)
 
 
 @expand_flag_groups
@@ -110,21 +92,3 @@ def load(
     outcomes = format_count(loaded.outcomes, "outcome")
     opened_cases = format_count(loaded.cases, "case")
     say(f"Recorded {outcomes}, opened {opened_cases} and closed {loaded.closed:,}.")
-
-
-for _command in (
-    demo,
-    load,
-    cycle,
-    install,
-    events,
-    time_zone,
-    verify,
-    backup,
-    erase,
-    retention,
-    subject_access,
-):
-    desk.command(cls=SectionedCommand)(_command)
-desk.add_typer(user, name="user")
-desk.add_typer(token, name="token")

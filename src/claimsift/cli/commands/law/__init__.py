@@ -1,1 +1,0 @@
-"""The desk's commands for data protection law: retention and subject access."""
