@@ -36,6 +36,8 @@ _MANIFEST, _DIGEST = "manifest.json", "sha256.txt"
 _ARRAY = re.compile(r"arrays/[0-9]+\.npy")
 # The types of pydantic's errors for a field, key or kind that this version does not know.
 _UNKNOWN = {"extra_forbidden", "unexpected_keyword_argument", "literal_error", "union_tag_invalid"}
+# The endings of its errors for a value of another type than expected, such as text for a number.
+_UNKNOWN_TYPE = ("_type", "_parsing")
 # What zipfile, json, numpy and pydantic raise on damaged bytes.
 _DAMAGE = (
     zipfile.BadZipFile,
@@ -70,7 +72,11 @@ class Archive:
         try:
             return content_type.model_validate(self.manifest[key], context=self.arrays)
         except ValidationError as error:
-            places = [fault["loc"] for fault in error.errors() if fault["type"] in _UNKNOWN]
+            places = [
+                fault["loc"]
+                for fault in error.errors()
+                if fault["type"] in _UNKNOWN or fault["type"].endswith(_UNKNOWN_TYPE)
+            ]
             _refuse_unknown(self.source, [".".join(map(str, place)) for place in places])
             raise
 
