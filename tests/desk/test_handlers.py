@@ -148,6 +148,45 @@ def test_referrals_take_the_places_of_the_weakest_and_may_exceed_the_capacity(we
     assert (load.from_handlers_this_week, load.audited_this_week) == (10, 3)
 
 
+def test_a_referral_does_not_keep_a_displaced_claim_among_the_models(week, new_claims):
+    """Otherwise the model would be credited with what handlers know."""
+    by_model, others = with_reason(week, "score"), passed_over(week, new_claims)
+    for claim_id in (by_model[0], by_model[-1], *others[:2]):
+        refer(week, claim_id, "kim", DOUBT)
+    is_referred = [claim_with_id(week, claim_id).answer["refer"] for claim_id in by_model]
+    assert is_referred == [True, True, False, False, False]
+    assert checked_by(week)[by_model].tolist() == ["model", "model", "", "", "person"]
+    assert claim_with_id(week, by_model[-1]).hold and len(open_cases(week)) == 8
+
+
+def test_a_better_claim_ends_the_models_referral_even_if_it_gets_no_place(week, new_claims):
+    by_model = with_reason(week, "score")
+    for claim_id in by_model:
+        refer(week, claim_id, "kim", DOUBT)
+    best = new_claims[new_claims["claim_id"] == by_model[0]]
+    [twin] = post_claims(week, records(best.assign(claim_id="twin")), "feed")
+    assert not twin["refer"]
+    assert checked_by(week)[by_model].tolist() == ["model"] + ["person"] * 4
+
+
+def test_a_claim_that_the_model_had_checked_stays_the_models(week, new_claims):
+    weakest = with_reason(week, "score")[-1]
+    cases.close(week, weakest, "ida", "honest", None)
+    for claim_id in (weakest, *passed_over(week, new_claims)[:2]):
+        refer(week, claim_id, "kim", DOUBT)
+    assert checked_by(week)[weakest] == "model"
+
+
+def test_a_referral_does_not_keep_a_claim_under_the_cutoff_among_the_models(desk, new_claims):
+    set_capacity(desk, WeeklyCapacity(40), "manager")
+    load_claims(desk, new_claims[:60], "feed")
+    weakest = with_reason(desk, "score")[-1]
+    refer(desk, weakest, "kim", DOUBT)
+    set_capacity(desk, None, "manager")
+    claim = claim_with_id(desk, weakest)
+    assert (claim.answer["refer"], claim.hold, checked_by(desk)[weakest]) == (False, True, "person")
+
+
 def test_a_referral_leaves_the_draw_and_its_chances_alone(week, new_claims):
     referred = [passed_over(week, new_claims)[0], with_reason(week, "audit")[0]]
     before = as_source(week).loc[referred, ["refer", "audit", "check_probability"]]

@@ -45,6 +45,16 @@ _CAN_BE_REFERRED = ~claims.c.refer & (
 _IS_MOVABLE = (
     claims.c.refer & claims.c.linked_to.is_(None) & (cases.c.status == "open") & ~cases.c.touched
 )
+# An undecided claim whose case must stay open only because a claims handler referred it. It loses
+# the model's referral as any other claim would. Otherwise the model's results, and its successor's
+# forecast, would gain from what handlers know.
+_IS_KEPT_FOR_A_HANDLER = (
+    claims.c.handler.is_not(None)
+    & claims.c.outcome.is_(None)
+    & claims.c.linked_to.is_(None)
+    & (cases.c.status == "open")
+    & cases.c.owner.is_(None)
+)
 _CANDIDATES = sa.select(*_RANK).select_from(claims_with_cases).where(_CAN_BE_REFERRED)
 
 
@@ -62,8 +72,9 @@ def cutoff_facts(
     """
     monday, is_own = monday_of(today), in_book(connection, claims.c.number)
     above = _CANDIDATES.where(claims.c.over_cutoff, claims.c.day >= monday, is_own)
-    movable = sa.select(claims.c.number).select_from(claims_with_cases).where(_IS_MOVABLE)
-    below = movable.where(~claims.c.over_cutoff, is_own)
+    below = sa.select(claims.c.number).select_from(claims_with_cases)
+    below = below.where(_IS_MOVABLE | (claims.c.refer & _IS_KEPT_FOR_A_HANDLER))
+    below = below.where(~claims.c.over_cutoff, is_own)
     if scored is None:
         wanted = list(connection.execute(above))
         unwanted = connection.scalars(below.where(cases.c.week == monday)).all()
@@ -109,7 +120,8 @@ def capacity_facts(
     """
     places = max(capacity.cases - max(capacity.audit, audits), 0)
     best = _best_of_seven_days(connection, today, places)
-    query = sa.select(*_RANK, _IS_MOVABLE.label("is_movable")).select_from(claims_with_cases)
+    kinds = _IS_MOVABLE.label("is_movable"), _IS_KEPT_FOR_A_HANDLER.label("is_kept_for_a_handler")
+    query = sa.select(*_RANK, claims.c.refer, *kinds).select_from(claims_with_cases)
     query = query.where(in_book(connection, cases.c.claim))
     placed: dict[int, Any] = {
         row.number: row for row in connection.execute(query.where(cases.c.week == monday_of(today)))
@@ -120,15 +132,21 @@ def capacity_facts(
     competing = [row for row in candidates if row.number not in placed]
     competing += [row for row in movable if not anew or row.number in deserving]
     room = max(places - (len(placed) - len(movable)), 0)
-    kept = {
-        row.number for row in sorted(competing, key=attrgetter("tier", "place", "number"))[:room]
+    rank = attrgetter("tier", "place", "number")
+    kept = {row.number for row in sorted(competing, key=rank)[:room]}
+    left_out = [rank(row) for row in competing if row.number not in kept]
+    outranked = {
+        row.number
+        for row in placed.values()
+        if row.is_kept_for_a_handler
+        if (left_out and rank(row) > min(left_out)) or (anew and row.number not in deserving)
     }
-    withdrawn = sorted(row.number for row in movable if row.number not in kept)
+    withdrawn = [row.number for row in movable if row.number not in kept]
+    withdrawn += [number for number in outranked if placed[number].refer]
     # A claim that already has a place for its link is referred too, at no further cost.
-    referred = sorted(
-        row.number for row in candidates if row.number in kept or row.number in placed
-    )
+    with_place = kept | (placed.keys() - outranked)
+    referred = sorted(row.number for row in candidates if row.number in with_place)
     return [
-        *(drop(state, "score") for state in states(withdrawn).values()),
+        *(drop(state, "score") for state in states(sorted(withdrawn)).values()),
         *(_referral(state, capacity=capacity.cases) for state in states(referred).values()),
     ]
