@@ -1,4 +1,4 @@
-"""Check that the optional libraries of the extra "serve" are installed."""
+"""Check that the optional libraries of the extras "serve" and "photos" are installed."""
 
 from collections.abc import Sequence
 from importlib.util import find_spec
@@ -13,12 +13,24 @@ DESK = (
     *PASSWORDS,
     *("authlib", "httpx2", "itsdangerous", "python_multipart", "standardwebhooks"),
 )
+# The import names of the extra "photos".
+PHOTOS = ("cv2", "faiss", "PIL", "pillow_heif", "pypdfium2")
+
+
+def missing_libraries(libraries: Sequence[str]) -> list[str]:
+    """Return those of the libraries that are not installed, without importing any."""
+    return [name for name in libraries if find_spec(name) is None]
+
+
+def require_extra(command: str, extra: str, libraries: Sequence[str]) -> None:
+    """Refuse to run `command` if any of these libraries, which `extra` installs, is missing."""
+    if absent := missing_libraries(libraries):
+        raise InputError(
+            f'{command} needs the extra "{extra}". Not installed: {", ".join(absent)}.',
+            f'in a clone of claimsift, run: pip install ".[{extra}]"',
+        )
 
 
 def require_serve_extra(command: str, libraries: Sequence[str]) -> None:
-    """Refuse to run `command` if any of these libraries is not installed."""
-    if absent := [name for name in libraries if find_spec(name) is None]:
-        raise InputError(
-            f'{command} needs the extra "serve". Not installed: {", ".join(absent)}.',
-            'in a clone of claimsift, run: pip install ".[serve]"',
-        )
+    """Refuse to run `command` if any of these libraries of the extra "serve" is missing."""
+    require_extra(command, "serve", libraries)
