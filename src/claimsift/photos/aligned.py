@@ -1,0 +1,103 @@
+"""Two pictures laid on each other, and how well their detail agrees in each small square."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from claimsift.photos.pixels import at_one_resolution, blurred, laid_over
+
+# The side of a tile, in pixels.
+TILE = 16
+# A tile has detail if its variation is this many grey levels, and this share of the picture's.
+_MIN_DETAIL, _MIN_DETAIL_SHARE = 1.0, 0.15
+_MIN_TILE_CORRELATION = 0.75
+
+
+def _detail(grey: np.ndarray) -> np.ndarray:
+    """Return edges and texture, without the lighting and without the noise of single pixels."""
+    return blurred(grey, 1) - blurred(grey, 3)
+
+
+def tile_means(values: np.ndarray) -> np.ndarray:
+    """Return the mean of each whole tile."""
+    rows, columns = values.shape[0] // TILE, values.shape[1] // TILE
+    whole = values[: rows * TILE, : columns * TILE]
+    return whole.reshape(rows, TILE, columns, TILE).mean(axis=(1, 3))
+
+
+def ink(grey: np.ndarray) -> np.ndarray:
+    """Return how much darker each pixel is than the paper around it, if it is on a thin stroke."""
+    return cv2.morphologyEx(grey, cv2.MORPH_BLACKHAT, np.ones((11, 11), dtype=np.uint8))
+
+
+@dataclass(frozen=True)
+class Tiles:
+    """Masks of tiles: those inside both pictures, and those whose detail agrees or differs.
+
+    A tile that is plain in both pictures neither agrees nor differs. `correlation` is that of the
+    two pictures' detail in each tile, and `variation` the strength of the first one's detail.
+    """
+
+    inside: np.ndarray
+    agreeing: np.ndarray
+    differing: np.ndarray
+    correlation: np.ndarray
+    variation: np.ndarray
+
+
+@dataclass(frozen=True)
+class AlignedPair:
+    """The grey levels of two pictures in the first one's frame, and a mask of their overlap."""
+
+    first: np.ndarray
+    second: np.ndarray
+    covered: np.ndarray
+
+    @cached_property
+    def _details(self) -> tuple[np.ndarray, np.ndarray]:
+        return _detail(self.first) * self.covered, _detail(self.second) * self.covered
+
+    @cached_property
+    def tiles(self) -> Tiles:
+        """The comparison of each tile."""
+        first, second = self._details
+        inside = tile_means(self.covered) > 0.6
+        variations = [np.sqrt(tile_means(detail**2)) for detail in (first, second)]
+        has_detail = np.zeros_like(inside)
+        for variation in variations if inside.any() else ():
+            usual = np.quantile(variation[inside], 0.75)
+            has_detail |= inside & (variation > max(_MIN_DETAIL, _MIN_DETAIL_SHARE * usual))
+        correlation = tile_means(first * second) / (variations[0] * variations[1] + 1e-6)
+        agrees = correlation >= _MIN_TILE_CORRELATION
+        return Tiles(inside, has_detail & agrees, has_detail & ~agrees, correlation, variations[0])
+
+    def agreement(self, part: np.ndarray | bool = True) -> float:
+        """Return the share that agrees among the tiles with detail, or among those in a mask."""
+        agreeing = np.count_nonzero(self.tiles.agreeing & part)
+        return agreeing / max(agreeing + np.count_nonzero(self.tiles.differing & part), 1)
+
+    def fidelity(self) -> float:
+        """Return the median correlation in the bolder half of the tiles that agree."""
+        variation = self.tiles.variation[self.tiles.agreeing]
+        correlation = self.tiles.correlation[self.tiles.agreeing]
+        return float(np.median(correlation[variation >= np.median(variation)]))
+
+    def ink_share(self) -> float:
+        """Return the share of the agreeing tiles that hold only dark strokes on plain paper."""
+        paper = _detail(self.first + ink(self.first))
+        is_ink = tile_means(paper**2) < 0.15 * self.tiles.variation**2
+        return float(is_ink[self.tiles.agreeing].mean()) if self.tiles.agreeing.any() else 0.0
+
+
+def align(
+    first: np.ndarray, second: np.ndarray, transform: np.ndarray, max_pixels: float
+) -> AlignedPair:
+    """Lay the second grey picture on the first, with at most `max_pixels` in their overlap."""
+    first, second = at_one_resolution(first, second, transform, max_pixels)
+    redrawn, covered = laid_over(first, second, transform)
+    # The rim is left out, since blurring mixes in whatever lies beyond a picture's edge.
+    rim = np.ones((11, 11), dtype=np.uint8)
+    covered = cv2.erode(covered, rim, borderType=cv2.BORDER_CONSTANT, borderValue=0)
+    return AlignedPair(first, redrawn, covered)

@@ -1,0 +1,145 @@
+"""Decide from their pixels whether two pictures that roughly align are copies of each other.
+
+Keypoints also align photos with one watermark, cars of one model and receipts of one shop. In a
+copy, the fine detail agrees too, and does so across the whole part that the pictures share.
+"""
+
+import cv2
+import numpy as np
+
+from claimsift.photos.aligned import TILE, AlignedPair, align, tile_means
+from claimsift.photos.alignment import MIN_OVERLAP, refined
+from claimsift.photos.differences import changed_areas, changed_words
+from claimsift.photos.pixels import area, at_one_resolution, correlation, overlap, transformed
+from claimsift.photos.shared_picture import SharedPicture
+
+# The overlap is compared at these numbers of pixels. Most pairs already fail at the first.
+_ROUGH_PIXELS, _PHOTO_PIXELS, _DOCUMENT_PIXELS = 60_000, 200_000, 1_200_000
+_MIN_ROUGH_AGREEMENT, _MIN_AGREEMENT = 0.3, 0.6
+_MIN_INK_SHARE_OF_DOCUMENT = 0.85
+
+# A shared part that does not fill the overlap must be this share of one of the two photos.
+_MIN_SHARED_PART = 0.3
+# A square of other content, whose side is this share of the shared part's, is another photo in the
+# same frame. A stamp is smaller or thinner.
+_REPLACED_SIDE = 0.28
+_MIN_BRIGHTNESS_CORRELATION = 0.8
+
+# Two printings of one text differ in every letter, if slightly. A copy of one printing does not.
+_MIN_FIDELITY = 0.985
+# A document that is otherwise the same may differ in this many places, stamps included.
+_MAX_CHANGED_WORDS = 8
+# With more rewritten words than this, nearly all else must agree, or it is one form filled twice.
+_FEW_REWRITTEN_WORDS, _NEARLY_ALL = 3, 0.93
+
+
+def _shared_part(pair: AlignedPair) -> np.ndarray:
+    """Return a mask of the tiles in the convex hull of those that agree, ignoring stray ones."""
+    agreeing = pair.tiles.agreeing
+    neighbours = cv2.blur(agreeing.astype(np.float32), (3, 3), borderType=cv2.BORDER_CONSTANT)
+    points = cv2.findNonZero((agreeing & (neighbours > 0.4)).astype(np.uint8))
+    mask = np.zeros(agreeing.shape, dtype=np.uint8)
+    if points is not None:
+        cv2.fillConvexPoly(mask, cv2.convexHull(points), 1)
+    return (mask > 0) & pair.tiles.inside
+
+
+def _holds_other_content(pair: AlignedPair, part: np.ndarray) -> bool:
+    """Say whether the photos differ throughout some large square of this part."""
+    side = max(round(_REPLACED_SIDE * part.sum() ** 0.5), 3)
+    differing, agreeing = (
+        cv2.blur((tiles & part).astype(np.float32), (side, side), borderType=cv2.BORDER_CONSTANT)
+        for tiles in (pair.tiles.differing, pair.tiles.agreeing)
+    )
+    return bool(((differing > 0.7) & (agreeing < 0.04)).any())
+
+
+def _is_lit_alike(pair: AlignedPair) -> bool:
+    """Say whether the tiles that agree are light and dark in the same places.
+
+    Under a see-through watermark, the detail of two different photos agrees, but not their shades.
+    """
+    first, second = (tile_means(grey)[pair.tiles.agreeing] for grey in (pair.first, pair.second))
+    return correlation(first, second) >= _MIN_BRIGHTNESS_CORRELATION
+
+
+def _part_shared_by_photos(pair: AlignedPair, transform: np.ndarray) -> np.ndarray | None:
+    """Return a mask of the tiles that two photos share, or None if they are not copies.
+
+    That is the whole overlap, unless each photo has other surroundings, as in two screenshots.
+    """
+    whole, hull = pair.tiles.inside, _shared_part(pair)
+    shared = overlap(transform)
+    overlap_share = max(area(shared), area(transformed(shared, transform)))
+    for part, min_share in ((whole, MIN_OVERLAP), (hull, _MIN_SHARED_PART)):
+        if (
+            overlap_share * part.sum() >= min_share * whole.sum()
+            and pair.agreement(part) >= _MIN_AGREEMENT
+            and not _holds_other_content(pair, part)
+            and _is_lit_alike(pair)
+        ):
+            return part
+    return None
+
+
+def _changes_in_document(pair: AlignedPair) -> np.ndarray | None:
+    """Return a box round each change between two documents, or None if they are not copies."""
+    agreement = pair.agreement()
+    if agreement < _MIN_AGREEMENT:
+        return None
+    boxes, rewritten = changed_words(pair)
+    if pair.fidelity() < _MIN_FIDELITY:
+        # The same sheet may have been scanned twice, but then no word can differ.
+        return boxes if agreement >= _NEARLY_ALL and not len(boxes) else None
+    is_filled_twice = rewritten > _FEW_REWRITTEN_WORDS and agreement < _NEARLY_ALL
+    return None if is_filled_twice or len(boxes) > _MAX_CHANGED_WORDS else boxes
+
+
+def _outline(pair: AlignedPair, part: np.ndarray, transform: np.ndarray) -> np.ndarray:
+    """Return the polygon round a mask of tiles, in fractions of the first picture."""
+    if (part == pair.tiles.inside).all():
+        return overlap(transform)
+    hull = cv2.convexHull(np.argwhere(part)[:, ::-1].astype(np.int32)).reshape(-1, 2)
+    return (hull + 0.5) * TILE / pair.first.shape[::-1]
+
+
+def _described(
+    pair: AlignedPair, transform: np.ndarray, part: np.ndarray, boxes: np.ndarray, is_document: bool
+) -> SharedPicture:
+    """Describe a pair of copies, given their shared tiles and the boxes of their differences."""
+    outline = _outline(pair, part, transform)
+    middle, right, below = transformed(outline.mean(axis=0) + 0.01 * np.eye(3, 2, -1), transform)
+    across, down = right - middle, below - middle
+    return SharedPicture(
+        transform=transform.ravel().tolist(),
+        agreement=round(pair.agreement(part), 3),
+        is_mirrored=bool(np.linalg.det([across, down]) < 0),
+        is_turned=bool(down[1] < 0.999 * np.linalg.norm(down)),
+        is_partial=min(area(outline), area(transformed(outline, transform))) < 0.85,
+        is_document=is_document,
+        outline=outline.round(4).tolist(),
+        differences=(boxes / np.tile(pair.first.shape[::-1], 2)).round(4).tolist(),
+    )
+
+
+def verify(first: np.ndarray, second: np.ndarray, rough: np.ndarray) -> SharedPicture | None:
+    """Compare two grey pictures along a rough transform. Return None if they are not copies."""
+    transform = rough
+    for pixels in (_ROUGH_PIXELS, _PHOTO_PIXELS, _DOCUMENT_PIXELS):
+        improved = refined(*at_one_resolution(first, second, transform, pixels), transform)
+        if improved is None:
+            return None
+        transform = improved
+        pair = align(first, second, transform, pixels)
+        if pair.agreement() < _MIN_ROUGH_AGREEMENT:
+            return None
+        if pixels == _PHOTO_PIXELS and pair.ink_share() < _MIN_INK_SHARE_OF_DOCUMENT:
+            part = _part_shared_by_photos(pair, transform)
+            if part is None:
+                return None
+            boxes = changed_areas(pair.tiles.differing & part)
+            return _described(pair, transform, part, boxes, is_document=False)
+    changes = _changes_in_document(pair)
+    if changes is None:
+        return None
+    return _described(pair, transform, pair.tiles.inside, changes, is_document=True)
