@@ -106,7 +106,8 @@ def test_reasons_and_groups_name_the_roles(model, book, whole):
     reasons = pd.concat([whole["reason_1"], whole["reason_2"]]).dropna()
     assert reasons.str.match(r"(Claimant|Witness) is named").any()
     groups = ring_table(score_claims(model, book[1], ReadOptions(), WorklistOptions()))
-    assert "any person" in groups["linked_by"][0].as_py()
+    assert "person" in groups["linked_by"][0].as_py().split(", ")
+    assert not reasons.str.contains("any person|known from training").any()
 
 
 def test_no_later_claim_changes_an_earlier_score(model, book, whole):

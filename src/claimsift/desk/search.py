@@ -23,6 +23,7 @@ from claimsift.desk.typed_text import is_storable
 from claimsift.desk.values import Item, Page, StoredClaim
 from claimsift.links.linking import Linking
 from claimsift.links.recording import hashes_of_text
+from claimsift.links.values.other_spellings import other_spellings
 from claimsift.reading.cells.arrays import string_array
 from claimsift.store_schema import claims, link_values, terms
 from claimsift.store_schema.books import book_of, in_book
@@ -86,8 +87,8 @@ def _linked_by(connection: sa.Connection, linking: Linking, text: str, most: int
 def search_book(store: Store, text: str, limit: int = 50) -> Page[StoredClaim]:
     """Return the claims of the store's book that match a text, best matches first.
 
-    First comes the claim with this id, then the latest claims with this value or these words, and
-    then those whose ids start with the text.
+    First comes the claim with this id, then the latest claims with this value or these words, then
+    those that spell the words otherwise, and then those whose ids start with the text.
     """
     text = text.strip()
     if not text or len(text) > _LONGEST_QUERY or not is_storable(text):
@@ -107,10 +108,13 @@ def search_book(store: Store, text: str, limit: int = 50) -> Page[StoredClaim]:
         values = set(hash_keys(connection, query_keys(text)).tolist())
         for term in sorted(values):
             numbers += _with_all(connection, [term], most)
-        _, keys_of_words = word_keys(string_array([text]))
-        words = set(hash_keys(connection, keys_of_words[:MAX_WORDS_OF_A_VALUE]).tolist())
-        if words and words != values and len(set(numbers)) < most:
-            numbers += _with_all(connection, sorted(words), most)
+        for spelling in (text, *other_spellings(text)):
+            if len(set(numbers)) >= most:
+                break
+            _, keys_of_words = word_keys(string_array([spelling]))
+            words = set(hash_keys(connection, keys_of_words[:MAX_WORDS_OF_A_VALUE]).tolist())
+            if words and words != values:
+                numbers += _with_all(connection, sorted(words), most)
         numbers = list(dict.fromkeys([*numbers, *(row.number for row in by_id)]))
         return Page(claims_at(connection, numbers[:limit]), len(numbers) > limit)
 

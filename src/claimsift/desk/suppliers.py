@@ -9,16 +9,19 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from claimsift.desk.linking.decision_index import PARTY_ACTIONS
 from claimsift.desk.models import DeskModel, model_in_use
 from claimsift.desk.storage.store import Store
 from claimsift.errors import InputError
+from claimsift.monitoring.suppliers.bills import DecidedSuppliers
 from claimsift.monitoring.suppliers.job_columns import supplier_columns
 from claimsift.monitoring.suppliers.review import review_suppliers
 from claimsift.monitoring.suppliers.settings import SupplierSettings
-from claimsift.reading.cells.table import require_names
+from claimsift.reading.cells.table import find_name, require_names
 from claimsift.reading.databases.store_claims import StoredClaims, read_setting
 from claimsift.store_schema import claims, events
-from claimsift.store_schema.books import last_number
+from claimsift.store_schema.books import in_book, last_number
+from claimsift.store_schema.party_tables import party_decisions, party_mentions
 
 # Only this many of the latest claims are compared, so that it takes seconds.
 MAX_COMPARED = 100_000
@@ -37,14 +40,36 @@ class DeskSuppliers:
     problem: str | None = None
 
 
+def _decided_suppliers(
+    connection: sa.Connection, desk: DeskModel, columns: list[str]
+) -> DecidedSuppliers:
+    """Return each claim's business where a merge or split applies to it, by the name's column."""
+    mention, named = party_mentions.c, party_mentions.alias()
+    matched = sa.select(party_decisions.c.matched).where(
+        in_book(connection, party_decisions.c.claim)
+    )
+    parties = sa.select(named.c.party).where(named.c.matched.in_(matched))
+    query = sa.select(mention.claim, mention.party).where(
+        mention.party.in_(parties), in_book(connection, mention.claim)
+    )
+    return {
+        column: dict(connection.execute(query.where(mention.role == role.name)).all())
+        for role in (desk.model.linking.roles if desk.model.linking else ())
+        if role.kind == "business"
+        for name in role.fields.name
+        if (column := find_name(name, columns))
+    }
+
+
 def _compare(
     connection: sa.Connection, desk: DeskModel, view: DeskSuppliers, last_claim: int
 ) -> DeskSuppliers:
     """Add the result to the view, or the reason why there can be none."""
     latest = StoredClaims(connection, desk.layout, claims.c.number > last_claim - MAX_COMPARED)
     settings = SupplierSettings(by=view.by, amount=desk.model.roles.amount)
+    decided = _decided_suppliers(connection, desk, view.columns)
     try:
-        return replace(view, result=review_suppliers(latest.table(), settings))
+        return replace(view, result=review_suppliers(latest.table(), settings, decided))
     except InputError as error:
         return replace(view, problem=f"{error.message} Hint: {error.hint}")
 
@@ -52,7 +77,7 @@ def _compare(
 def stored_suppliers(store: Store, by: str | None = None) -> DeskSuppliers:
     """Compare the suppliers in the column `by`, or in the first that is named like suppliers.
 
-    The result is cached until claims come in or are erased, or the model changes.
+    The result is cached until claims come in or are erased, or the model or a party changes.
     """
     with store.reading() as connection:
         desk = model_in_use(store, connection)
@@ -70,9 +95,10 @@ def stored_suppliers(store: Store, by: str | None = None) -> DeskSuppliers:
         view = DeskSuppliers(list(dict.fromkeys([*likely, *names])), by)
         if by is None:
             return replace(view, problem="Choose the column that names the supplier.")
-        erasures = connection.scalar(sa.select(sa.func.count()).where(events.c.action == "erased"))
+        is_change = events.c.action.in_(("erased", *PARTY_ACTIONS))
+        changes = connection.scalar(sa.select(sa.func.count()).where(is_change))
         return store.remembered(
             f"suppliers by {by}",
-            (desk.sha256, last_claim, erasures),
+            (desk.sha256, last_claim, changes),
             lambda: _compare(connection, desk, view, last_claim),
         )

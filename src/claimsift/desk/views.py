@@ -89,7 +89,8 @@ def nearest_claims(
     history_outcomes = np.where(network.claims.fraud, "fraud", "honest")[ties.claim].astype(object)
     history_outcomes[network.claims.known_from[ties.claim] == NEVER] = None
     name_of = dict(zip(ties.claim.tolist(), names, strict=True))
-    times, shared = claim_times(network, ties.claim), map(linking.names_of, ties.links.tolist())
+    times = claim_times(network, ties.claim)
+    shared = [linking.names_of(linking.without_implied(links)) for links in ties.links.tolist()]
     linked = []
     for name, time, links, through, history_outcome in zip(
         names, times, shared, ties.through.tolist(), history_outcomes, strict=True

@@ -193,8 +193,21 @@ class Linking(Stored):
         return next(matcher for matcher in self.matchers if matcher.kind == kind)
 
     def names_of(self, links: int) -> list[str]:
-        """Return the names of the links in a bit mask, where bit i stands for link i."""
-        return [link.name for position, link in enumerate(self.links) if links >> position & 1]
+        """Name the values of the links in a bit mask, where bit i stands for link i."""
+        return [link.value_name for bit, link in enumerate(self.links) if links >> bit & 1]
+
+    def without_implied(self, links: int) -> int:
+        """Remove from a bit mask of what two claims share each link that another one implies.
+
+        Claims with the same claimant have the same person too, which goes without saying.
+        """
+        shared = {bit: link.roles for bit, link in enumerate(self.links) if links >> bit & 1}
+        single_roles = {roles[0] for roles in shared.values() if len(roles) == 1}
+        return sum(
+            1 << bit
+            for bit, roles in shared.items()
+            if len(roles) < 2 or single_roles.isdisjoint(roles)
+        )
 
     def span(self, window: float) -> str:
         """Describe a window in words, such as "24 hours" or "30 days"."""

@@ -22,7 +22,7 @@ def page_links(linked: LinkedClaims) -> dict[str, Any]:
 
     The keys are:
 
-    - "links": the names of the linking columns.
+    - "links": what each link's values are called, such as "phone" or "person".
     - "counts": each row's number of ties.
     - "starts": the ties of row i that are drawn are those from `starts[i]` up to `starts[i + 1]`.
     - "claim": for each tie, the claim that it leads to, as an index into "names".
@@ -40,13 +40,15 @@ def page_links(linked: LinkedClaims) -> dict[str, Any]:
     ties = Ties(**joined)
     claims, claim_indices = np.unique(ties.claim, return_inverse=True)
     counts_by_row = np.concatenate(count_chunks)
+    masks, mask_indices = np.unique(ties.links, return_inverse=True)
+    shared = np.array([network.linking.without_implied(mask) for mask in masks.tolist()], np.int64)
     return {
-        "links": [link.name for link in network.linking.links],
+        "links": [link.value_name for link in network.linking.links],
         "counts": counts_by_row,
         "starts": np.r_[0, counts_by_row.clip(max=_MAX_DRAWN).cumsum()],
         "claim": claim_indices,
         "through": np.where(ties.through < 0, -1, claims.searchsorted(ties.through)),
-        "shared": ties.links,
+        "shared": shared[mask_indices],
         "names": claim_names(network, claims).to_pylist(),
         "times": claim_times(network, claims),
         "fraud": network.claims.fraud[claims],

@@ -272,3 +272,15 @@ def test_a_reference_to_no_party_erases_nothing(store, naming):
     with pytest.raises(NotFound, match="no party in that role"):
         erase_party(store, "N1", "witness")
     assert everything(store) == before
+
+
+def test_the_command_lists_the_suppliers_that_stay_on_one_line(store, naming, location, cli):
+    people = {1: WILLIAM, 2: WILLIAM, 3: ZOE, 4: ZOE}
+    garages = ("Quoin Motors Ltd", "Yarrow Coachworks Ltd")
+    claims = [naming(day, claimant(people[day]), repairer_name=garages[day % 2]) for day in people]
+    post_claims(store, claims, "feed")
+    lines = cli(
+        "desk", "erase", "--party", "claimant=N1", "--store", location, "--yes"
+    ).out.splitlines()
+    [line] = [line for line in lines if "repairer_name" in line and "other claims" in line]
+    assert all(garage in line for garage in garages)

@@ -5,6 +5,8 @@ import pytest
 from claimsift.desk.erasing.erasure import Claimant, erase
 from claimsift.desk.intake import post_claims
 from claimsift.desk.investigations import actions
+from claimsift.desk.investigations.parties import InvestigationParty, PartyAppearance
+from claimsift.desk.investigations.shared_details import with_party_details
 from claimsift.desk.investigations.views import investigation_view
 from claimsift.desk.parties.decisions import merge
 from claimsift.desk.verification import verify
@@ -67,3 +69,29 @@ def test_an_erased_party_leaves_the_investigation(store):
     assert ["Victor Ashgrove"] in held(store)
     erase(store, Claimant(["N4"]), "manager")
     assert "Ashgrove" not in repr(investigation_view(store, 1, "ann"))
+
+
+def test_a_detail_is_shared_whatever_the_role_and_is_listed_once(store, naming):
+    phones = {5: "07700 900456", 6: "+44 7700 900456"}
+    post_claims(store, [naming(day, claimant(ALIAS), phone=phones[day]) for day in phones], "feed")
+    for day in phones:
+        actions.add_claim(store, 1, "ann", f"N{day}")
+    shared = investigation_view(store, 1, "ann").shared
+    assert [(found.link, found.value, found.claims) for found in shared] == [
+        ("address", "3 Tannery Close", ["N5", "N6"]),
+        ("address", "7 Larchmount Road", ["N1", "N2"]),
+        ("phone", "07700 900456", ["N5", "N6"]),
+    ]
+
+
+def test_a_phone_that_is_no_link_is_shared_and_a_placeholder_is_not():
+    phones = {"A": "0161 496 0000; 07700 900456", "B": "+447700900456", "C": "n/a", "D": "n/a"}
+    phones["outside"] = "0161 496 0000"
+    parties = [
+        InvestigationParty(
+            "person", False, [PartyAppearance(claim, "driver", 0, "", {"phone": text})]
+        )
+        for claim, text in phones.items()
+    ]
+    [shared] = with_party_details([], parties, {"A", "B", "C", "D"})
+    assert (shared.link, shared.value, shared.claims) == ("phone", "07700 900456", ["A", "B"])

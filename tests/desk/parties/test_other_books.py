@@ -7,13 +7,15 @@ from claimsift.desk.capacity import set_capacity
 from claimsift.desk.erasing.erasure import Claimant, erase
 from claimsift.desk.figures import workload
 from claimsift.desk.intake import post_claims
+from claimsift.desk.investigations import actions
+from claimsift.desk.investigations.legal_holds import set_legal_hold
 from claimsift.desk.parties import decisions
 from claimsift.desk.parties.views import party_view, search_parties
 from claimsift.desk.queue import claim_with_id
 from claimsift.desk.values import WeeklyCapacity
 from claimsift.desk.verification import verify_books
 
-from ..sample import add_book, install_model, open_cases
+from ..sample import add_book, add_person, everything, install_model, open_cases
 from .people import ALIAS, BILL, NAMESAKE, WILLIAM, ZOE, claimant, claims_of, of, witness
 
 
@@ -113,3 +115,21 @@ def test_the_command_erases_a_party_from_every_book(store, home, naming, locatio
     assert cli(*command, "--yes", "--json").json["claims"] == 2
     assert search_parties(store, "Quennell").items == []
     assert claims_of(home, "N1") == {"N1"}
+
+
+def test_a_legal_hold_in_a_later_book_leaves_every_book_as_it_was(
+    store, home, naming, location, cli
+):
+    post_claims(store, [naming(1, claimant(WILLIAM))], "feed")
+    post_claims(
+        home, [naming(2, claimant(BILL), phone="07700 900456"), naming(3, claimant(ZOE))], "feed"
+    )
+    add_person(store, "mia", "manager")
+    number = actions.start(home, "N3", "mia", with_ring=False)
+    # Only the erasure in the second book looks for this phone, and no preview refuses it.
+    actions.add_note(home, number, "mia", "Rang 07700 900456.")
+    set_legal_hold(home, number, "mia", True, "R v Q")
+    before = everything(store)
+    ended = cli("desk", "erase", "--party", "claimant=N1", "--store", location, "--yes")
+    assert ended.status == 2 and "legal hold" in ended.err
+    assert everything(store) == before

@@ -1,13 +1,17 @@
 """The pages and the API of parties."""
 
 import re
+from datetime import date
 from html import unescape
 
 import pytest
 
 from claimsift.demo.people import PARTIES
+from claimsift.desk.investigations.timeline import TimelineEntry
 from claimsift.desk.parties import views
 from claimsift.desk.verification import verify
+from claimsift.desk.views import claim_view
+from claimsift.web.desk.wording import _describe_entry
 
 from ...test_public_api import check
 
@@ -99,6 +103,48 @@ def test_search_finds_a_party_by_any_spelling(desk, text):
     [found] = desk.api.get("/v1/parties", params={"q": text}).json()["parties"]
     assert found["claim_count"] == 3
     assert "found-parties" in desk.visitor("auditor").get("/desk/search", params={"q": text}).text
+
+
+def test_search_finds_a_name_however_its_umlauts_and_apostrophes_are_written(desk, new_claims):
+    searches = {
+        "Agnieszka O'Quell": ["OQuell Agnieszka", "oquell", "O’Quell"],
+        "Luca DArvello": ["D'Arvello Luca"],
+        "Jürgen Zuelpich": ["Juergen Zülpich", "Zülpich", "Jurgen Zuelpich"],
+        "Søren Quägaard": ["Soeren Quaegaard", "Quägaard"],
+    }
+    claims = [
+        new_claims[0] | BLANK | {"claim_id": f"S{number}", "claimant_name": name}
+        for number, name in enumerate(searches)
+    ]
+    desk.api.post("/v1/claims", json={"claims": claims}).raise_for_status()
+    for name, texts in searches.items():
+        for text in texts:
+            assert [found.name for found in views.search_parties(desk.store, text).items] == [name]
+
+
+def test_the_review_names_the_conflict_behind_a_doubt(desk, new_claims):
+    cells = HOME | {"claimant_name": "William Quennell", "claimant_birth_date": "1968-11-02"}
+    claim = new_claims[0] | BLANK | cells | {"claim_id": "N4", "phone": "07700 900456"}
+    desk.api.post("/v1/claims", json={"claims": [claim]}).raise_for_status()
+    page = desk.visitor("investigator").get("/desk/parties").text
+    assert "The birth dates differ" in next(row for row in page.split("<tr>") if "=N4&" in row)
+    assert all(float(share) <= 50 for share in re.findall(r"([0-9.]+)% likely", page))
+
+
+def test_a_tie_is_named_by_its_role_or_else_as_a_person(desk):
+    shared = {tie.id: tie.shared for tie in claim_view(desk.store, "N1").links.nearest}
+    assert "claimant" in shared[ODD_ID] and "person" not in shared[ODD_ID]
+    assert "person" in shared["N3"]
+
+
+def test_a_timeline_counts_claims_and_leaves_roles_and_file_names_whole():
+    def told(action, **details):
+        entry = TimelineEntry(date(2026, 1, 1), None, "ann", action, ["A", "B"], details)
+        return _describe_entry(entry)
+
+    added = told("investigation-party-added", role="claimant")
+    assert added == "added the claimant of 2 claims to the investigation"
+    assert "the claim.pdf" in told("investigation-file-attached", file="the claim.pdf")
 
 
 def test_search_does_not_mix_the_words_of_two_parties(desk):

@@ -79,6 +79,7 @@ from claimsift.store_schema import (
     terms,
     versions,
 )
+from claimsift.store_schema.books import using_book
 from claimsift.store_schema.outbox_tables import outbox
 from claimsift.wording import abbreviate_list, format_count
 
@@ -394,20 +395,6 @@ def in_all_books(store: Store, claimant: Claimant) -> list[tuple[Store, Claimant
     return [(store, claimant), *others]
 
 
-def combined(erasures: Sequence[Erased]) -> Erased:
-    """Add up what the erasures in several books did."""
-    return Erased(
-        claims=sum(erased.claims for erased in erasures),
-        mentions=sum(erased.mentions for erased in erasures),
-        compacted=erasures[-1].compacted,
-        left=list(dict.fromkeys(left for erased in erasures for left in erased.left)),
-        columns_sought=list(
-            dict.fromkeys(name for erased in erasures for name in erased.columns_sought)
-        ),
-        files=sum(erased.files for erased in erasures),
-    )
-
-
 def erase_expired(store: Store, change: Change, numbers: Mapping[str, int]) -> None:
     """Remove claims that are too old to keep, given their numbers by id. The caller compacts.
 
@@ -418,34 +405,55 @@ def erase_expired(store: Store, change: Change, numbers: Mapping[str, int]) -> N
     _remove(store, change, Claimant(), matched, PartyTraces(), is_expiry=True)
 
 
+def _erase_in_book(store: Store, change: Change, claimant: Claimant) -> Erased:
+    """Erase the claimant from the book of the change's connection. The caller compacts."""
+    connection = change.connection
+    model = model_in_use(store, connection).model
+    traces = find_traces(connection, model, claimant.parties)
+    matched = find_claims(connection, model, claimant, traces.own_claims)
+    holds = list(_left_on_hold(connection, matched.numbers))
+    redactor, values, deleted_files = _remove(store, change, claimant, matched, traces)
+    left = [
+        *holds,
+        *_left_corrected(matched),
+        *_left_unowned(traces, matched),
+        *traces.left,
+        *redactor.left,
+        *_left_in_rules(redactor),
+        *_left_in_models(connection),
+        *_left_in_other_books(connection),
+    ]
+    sought = _columns_sought(values)
+    return Erased(len(matched.ids), redactor.mentions, False, left, sought, deleted_files)
+
+
+def erase_together(erasures: Sequence[tuple[Store, Claimant]], actor: str) -> Erased:
+    """Erase each claimant from the book that is paired with them, all in one transaction.
+
+    So a legal hold or any other refusal in one book leaves every book as it was.
+    """
+    store, _ = erasures[0]
+    parts = []
+    with store.writing() as connection:
+        discard_pending(connection)
+        for in_book, claimant in erasures:
+            with using_book(connection, in_book.book):
+                change = Change(connection, store.now(), actor)
+                parts.append(_erase_in_book(in_book, change, claimant))
+    left = [left for part in parts for left in part.left]
+    return Erased(
+        claims=sum(part.claims for part in parts),
+        mentions=sum(part.mentions for part in parts),
+        compacted=compact(store),
+        left=list(dict.fromkeys([*left, *_ALWAYS_LEFT])),
+        columns_sought=list(dict.fromkeys(name for part in parts for name in part.columns_sought)),
+        files=sum(part.files for part in parts),
+    )
+
+
 def erase(store: Store, claimant: Claimant, actor: str) -> Erased:
     """Remove the claimant's claims. The log keeps who did what and when, and no more.
 
     If that would change anything under a legal hold, it raises `UnderLegalHold` and erases nothing.
     """
-    with store.writing() as connection:
-        change, desk = Change(connection, store.now(), actor), model_in_use(store, connection)
-        discard_pending(connection)
-        traces = find_traces(connection, desk.model, claimant.parties)
-        matched = find_claims(connection, desk.model, claimant, traces.own_claims)
-        holds = list(_left_on_hold(connection, matched.numbers))
-        redactor, values, deleted_files = _remove(store, change, claimant, matched, traces)
-        left = [
-            *holds,
-            *_left_corrected(matched),
-            *_left_unowned(traces, matched),
-            *traces.left,
-            *redactor.left,
-            *_left_in_rules(redactor),
-            *_left_in_models(connection),
-            *_left_in_other_books(connection),
-            *_ALWAYS_LEFT,
-        ]
-    return Erased(
-        len(matched.ids),
-        redactor.mentions,
-        compact(store),
-        list(dict.fromkeys(left)),
-        _columns_sought(values),
-        deleted_files,
-    )
+    return erase_together([(store, claimant)], actor)

@@ -288,24 +288,26 @@ def _list_shared_values(redactor: Redactor, values: Sequence[PersonalValue]) -> 
     """Report each value that other claims have as their own, in only one of its spellings.
 
     A first name or a surname is reported as a word of the whole name. Of the values that identify
-    nobody, only those of links and suppliers are reported.
+    nobody, only those of links and suppliers are reported, in one entry for each column.
     """
     names = [words_of(value.text) for value in values if value.category == "name"]
     name_words = {spelling_key(word) for words in names if len(words) > 1 for word in words}
-    others: dict[tuple[str, str], PersonalValue] = {}
+    others: dict[str, dict[str, PersonalValue]] = {}
     for value in values:
         if not (value.holders and words_of(value.text)):
             continue
         if value.category == "other":
             if link_of(redactor.model, value.column) or supplier_columns([value.column]):
-                others.setdefault((value.column, spelling_key(value.text)), value)
+                others.setdefault(value.column, {}).setdefault(spelling_key(value.text), value)
         elif value.category != "name" or spelling_key(value.text) not in name_words:
             what = f'The {"name" if value.category == "name" else value.column} "{value.text}"'
             why = "It is someone else's too. Erase any of those claims that is the claimant's."
             watched = redactor.watch_for(value.text, what, why, is_whole_value=True)
             watched.claims.update(value.holders)
-    for value in others.values():
-        what = f'The {value.column} "{value.text}" in {redactor.describe_claims(value.holders)}'
+    for column, by_spelling in others.items():
+        texts = " or ".join(f'"{value.text}"' for value in by_spelling.values())
+        holders = {number for value in by_spelling.values() for number in value.holders}
+        what = f"The {column} {texts} in {redactor.describe_claims(holders)}"
         redactor.left.append(RetainedData(what, "It does not identify the claimant."))
 
 

@@ -26,6 +26,7 @@ from claimsift.desk.investigations.lists import (
     summary_of,
 )
 from claimsift.desk.investigations.parties import InvestigationParty, parties_in
+from claimsift.desk.investigations.shared_details import with_party_details
 from claimsift.desk.investigations.state import (
     Attachment,
     InvestigationStatus,
@@ -119,11 +120,13 @@ def _view(store: Store, connection: sa.Connection, number: int) -> Investigation
     latest = latest_versions(connection, state.claims)
     offered = offered_claims(connection, model, state)
     with_files = list({file.claim for file in state.files.values() if file.claim})
+    parties = parties_in(connection, model, state)
+    of_links = shared_values(connection, model.linking, latest)
     return InvestigationView(
         summary=summary_of(connection, number),
         claims=_held_claims(connection, latest),
-        parties=parties_in(connection, model, state),
-        shared=shared_values(connection, model.linking, latest),
+        parties=parties,
+        shared=with_party_details(of_links, parties, {row.id for row in latest.values()}),
         offers=[Offer(claim, offered[claim.number]) for claim in claims_at(connection, [*offered])],
         files=list(state.files.values()),
         claim_ids={claim.number: claim.id for claim in claims_at(connection, with_files)},

@@ -33,6 +33,7 @@ from claimsift.desk.search_terms import query_keys, value_keys, word_keys
 from claimsift.desk.storage.bulk import rows_among
 from claimsift.desk.storage.store import Store
 from claimsift.desk.values import Outcome, Page, Status
+from claimsift.links.values.other_spellings import other_spellings
 from claimsift.reading.cells.arrays import string_array
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
 from claimsift.store_schema import cases, claims, claims_with_cases, events
@@ -264,7 +265,10 @@ def search_parties_in_book(store: Store, text: str, limit: int = 20) -> Page[Par
         return Page([], False)
     if not (found := search_book(store, text, _CLAIMS_SEARCHED).items):
         return Page([], False)
-    words = set(word_keys(string_array([text]))[1].to_pylist())
+    spellings = [
+        set(word_keys(string_array([spelling]))[1].to_pylist())
+        for spelling in (text, *other_spellings(text))
+    ]
     values = set(query_keys(text).to_pylist())
     with store.reading() as connection:
         mentions = parties_of_claims(connection, (claim.number for claim in found))[::-1]
@@ -281,7 +285,8 @@ def search_parties_in_book(store: Store, text: str, limit: int = 20) -> Page[Par
                 keys[cells[owner][0]].add(key)
         matching: dict[int, ClaimParty] = {}
         for mentioned in mentions:
-            if (words and words <= keys[mentioned]) or values & keys[mentioned]:
+            has_words = any(words and words <= keys[mentioned] for words in spellings)
+            if has_words or values & keys[mentioned]:
                 matching.setdefault(mentioned.party, mentioned)
         summaries = summarise(connection, model, list(matching.values())[:limit])
         return Page(summaries, len(matching) > limit)

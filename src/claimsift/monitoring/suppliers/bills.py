@@ -4,6 +4,7 @@ A partner is a supplier of another kind in the same claim, such as the lawyer be
 `Column` of text has an index into its `levels` for each claim, with -1 for a blank.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -33,6 +34,9 @@ from claimsift.wording import format_count, row_name, setting
 
 # With fewer suppliers than this, there is too little to compare.
 _MIN_SUPPLIERS = 3
+
+# For some columns, the supplier of each row on which a person has decided, by the row's number.
+DecidedSuppliers = Mapping[str, Mapping[int, int]]
 
 
 @dataclass(frozen=True)
@@ -156,7 +160,9 @@ def _require_suppliers(source: str, by: str, suppliers: SupplierNames) -> None:
         )
 
 
-def read_bills(source: Source, settings: SupplierSettings) -> Bills:
+def read_bills(
+    source: Source, settings: SupplierSettings, decided: DecidedSuppliers | None = None
+) -> Bills:
     """Read the claims, match the suppliers' names, and choose the columns that describe the job."""
     table, settings = _read_cells(source, settings)
     assert settings.by and settings.amount
@@ -166,7 +172,12 @@ def read_bills(source: Source, settings: SupplierSettings) -> Bills:
     fields = {
         name: supplier_fields(table, name, settings.parties) for name in (by, *settings.partner)
     }
-    everyone = match_suppliers(table, fields[by], typed.columns[by].missing)
+
+    def matched(name: str) -> SupplierNames:
+        blank = typed.columns[name].missing
+        return match_suppliers(table, fields[name], blank, (decided or {}).get(name))
+
+    everyone = matched(by)
     has_supplier = everyone.numbers >= 0
     rows = np.flatnonzero(typed.passes & has_supplier & (amount.values > 0))
     suppliers = everyone.take(rows)
@@ -184,9 +195,7 @@ def read_bills(source: Source, settings: SupplierSettings) -> Bills:
             left_out[name] = "names the supplier"
         else:
             left_out[name] = "another supplier"
-            partners[name] = match_suppliers(table, fields[name], typed.columns[name].missing).take(
-                rows
-            )
+            partners[name] = matched(name).take(rows)
     time = columns.get(assigned.roles.time or "")
     time = None if time is None or time.missing.all() else time
     roles = {by, amount.name, time and time.name}

@@ -4,7 +4,7 @@ A role lists the columns that describe a party. A record is one text with a part
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -57,8 +57,14 @@ def supplier_fields(table: Table, column: str, roles: Sequence[PartyRole]) -> Pa
     return PartyFields(name=(column,))
 
 
-def match_suppliers(table: Table, fields: PartyFields, blank: np.ndarray) -> SupplierNames:
-    """Match the suppliers as businesses. Claims marked `blank`, or named "unknown", have none."""
+def match_suppliers(
+    table: Table, fields: PartyFields, blank: np.ndarray, decided: Mapping[int, int] | None = None
+) -> SupplierNames:
+    """Match the suppliers as businesses. Claims marked `blank`, or named "unknown", have none.
+
+    `decided` overrules the matching. It maps some of the table's row numbers to any integer, and
+    the rows with the same integer are all the bills of one supplier.
+    """
     cells = {
         field: join_cells(
             field, [table.cells[name].combine_chunks() for name in table.require_all(names)]
@@ -69,6 +75,12 @@ def match_suppliers(table: Table, fields: PartyFields, blank: np.ndarray) -> Sup
     # Sorting makes the numbers independent of the order of the claims.
     distinct = pc.unique(records).sort()
     numbers = find_parties("business", distinct).parties[np.asarray(pc.index_in(records, distinct))]
+    if decided:
+        rows = np.flatnonzero(np.isin(table.rows, list(decided)))
+        _, codes = np.unique(
+            [decided[row] for row in table.rows[rows].tolist()], return_inverse=True
+        )
+        numbers[rows] = numbers.max() + 1 + codes
     is_nameless = blank | np.asarray(pc.starts_with(records, SEPARATOR))
     written = pc.utf8_trim_whitespace(cells["name"]).to_numpy(zero_copy_only=False)
     return SupplierNames(np.where(is_nameless, -1, numbers).astype(np.int64), written)

@@ -16,7 +16,7 @@ from claimsift.evaluation.ranges import Estimate
 from claimsift.files import json_text
 from claimsift.findings import Finding, worst_first
 from claimsift.monitoring.suppliers import patterns
-from claimsift.monitoring.suppliers.bills import Bills, read_bills
+from claimsift.monitoring.suppliers.bills import Bills, DecidedSuppliers, read_bills
 from claimsift.monitoring.suppliers.excess import (
     FALSE_DISCOVERY_RATE,
     MIN_BILLS,
@@ -198,10 +198,12 @@ def _supplier_entries(
     return entries
 
 
-def review_suppliers(source: Source, settings: SupplierSettings) -> dict[str, Any]:
+def review_suppliers(
+    source: Source, settings: SupplierSettings, decided: DecidedSuppliers | None = None
+) -> dict[str, Any]:
     """Return the result as plain JSON values. Flagged suppliers come first, by excess in money."""
     with stage("Reading claims"):
-        bills = read_bills(source, settings)
+        bills = read_bills(source, settings, decided)
     supplier, logs = bills.suppliers.numbers, np.log(bills.amounts)
     with stage("Comparing bills with jobs"):
         jobs = [job_terms(column, supplier) for column in bills.jobs.values()]

@@ -227,8 +227,8 @@ def _format_detail(name: str, value: object) -> str:
     return text[:12] if re.fullmatch("[0-9a-f]{64}", text) else text
 
 
-def _describe_action(event: Event | TimelineEntry) -> str:
-    """Return what an event's actor did, as the words that follow their name."""
+def _describe_action(event: Event | TimelineEntry, claim_count: int = 1) -> str:
+    """Return what an actor did to `claim_count` claims, as the words that follow their name."""
     if event.is_erased and event.action in _ERASED_EVENTS:
         return f"{_ERASED_EVENTS[event.action]} (details erased)"
     if event.action in ("closed", "outcome") and "file" in event.details:
@@ -248,6 +248,9 @@ def _describe_action(event: Event | TimelineEntry) -> str:
         reason = event.details.get("reason", "")
         return _EVENT_SENTENCES[event.action].format(reason=_REASON_NOUNS.get(reason, reason))
     pattern = _EVENT_SENTENCES.get(event.action, event.action.replace("-", " "))
+    if claim_count > 1:
+        # The details come in afterwards, since a role or a file's name may have these words too.
+        pattern = re.sub(r"\bthe claim\b", format_count(claim_count, "claim"), pattern)
     return re.sub(
         r"{(\w+)}", lambda name: _format_detail(name[1], event.details.get(name[1])), pattern
     )
@@ -258,10 +261,8 @@ def _describe_entry(entry: TimelineEntry) -> str:
     if entry.action == CLAIM_MADE:
         return "A claim was made"
     # The timeline is that of one investigation, so its number goes without saying.
-    told = _describe_action(replace(entry, details=entry.details | {"investigation": None}))
-    if len(entry.claims) > 1:
-        return told.replace("the claim", format_count(len(entry.claims), "claim"), 1)
-    return told
+    unnumbered = replace(entry, details=entry.details | {"investigation": None})
+    return _describe_action(unnumbered, len(entry.claims))
 
 
 def _other_details(event: Event, now: datetime) -> str:

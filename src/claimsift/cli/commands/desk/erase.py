@@ -132,8 +132,16 @@ def _print_erased(erased: "Erased") -> None:
     sought = ", ".join(["claim ids", *erased.columns_sought])
     say(f"Looked for: {sought}. Use --value to name more, such as a name that was only in text.")
     say("\nLeft in place:")
+    by_reason: dict[str, list[str]] = {}
     for left in erased.left:
-        say(f"- {left.what}. {left.why}")
+        by_reason.setdefault(left.why, []).append(left.what)
+    for why, things in by_reason.items():
+        if len(things) == 1:
+            say(f"- {things[0]}. {why}")
+        else:
+            say(f"- Each of these. {why}")
+            for what in things:
+                say(f"  - {what}")
 
 
 def erase(
@@ -183,9 +191,7 @@ def erase(
             for (other_book, _), other in zip(erasures[1:], others, strict=True):
                 lines += [f"In the book {other_book.book.name}:", _description(other)]
             confirm("\n".join(lines))
-        erased = erasure.combined(
-            [erasure.erase(*arguments, command_line_actor()) for arguments in erasures]
-        )
+        erased = erasure.erase_together(erasures, command_line_actor())
     if as_json:
         print_json(asdict(erased))
     else:
