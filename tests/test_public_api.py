@@ -27,6 +27,7 @@ DOCUMENTS = {
     "match": "new.csv --config {out}/parties.toml --out {out}/matched.csv",
     "starter": "claims.csv --line motor --target fraud",
     "suppliers": "claims.csv --by region --amount amount",
+    "photos": "{out}/files --out {out}",
     "monitor": "model.claimsift new.csv",
     "compare": "model.claimsift model.claimsift new.csv",
     "select": "new.csv --target fraud --method pearson --top 3",
@@ -97,6 +98,8 @@ def test_json_keys(cli, trained, tmp_path, monkeypatch, command):
     monkeypatch.chdir(trained)
     (tmp_path / "plan.toml").write_text('target = "fraud"\n[[candidates]]\nmodel = "lda"\n')
     (tmp_path / "parties.toml").write_text('[[parties]]\nname = "a"\nfields.name = "region"\n')
+    (tmp_path / "files/claim").mkdir(parents=True)
+    (tmp_path / "files/claim/empty.jpg").touch()
     arguments = [word.format(out=tmp_path) for word in DOCUMENTS[command].split()]
     check(f"{command}: ", " ".join(sorted(cli(command, *arguments, "--json").json)))
 

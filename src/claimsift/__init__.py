@@ -7,7 +7,7 @@ from claimsift.errors import InputError
 from claimsift.findings import Notice
 
 if TYPE_CHECKING:
-    from claimsift.api import load, match, read, starter, suppliers, train
+    from claimsift.api import check_photos, load, match, read, starter, suppliers, train
     from claimsift.scoring.fraud_model import FraudModel
     from claimsift.scoring.prediction_model import PredictionModel
 
@@ -16,6 +16,7 @@ __all__ = [
     "InputError",
     "Notice",
     "PredictionModel",
+    "check_photos",
     "load",
     "match",
     "read",
@@ -27,7 +28,7 @@ __all__ = [
 
 def __getattr__(name: str) -> Any:
     """Numeric libraries load on first use, so that the command line starts at once."""
-    if name in ("load", "match", "read", "starter", "suppliers", "train"):
+    if name in ("check_photos", "load", "match", "read", "starter", "suppliers", "train"):
         return getattr(import_module("claimsift.api"), name)
     if name == "FraudModel":
         return import_module("claimsift.scoring.fraud_model").FraudModel

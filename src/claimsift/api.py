@@ -1,4 +1,4 @@
-"""The functions of the Python API: `read`, `train`, `load`, `match`, `suppliers` and `starter`.
+"""The functions of the Python API, such as `read`, `train` and `load`.
 
 Each imports its libraries only when it is called, so that `import claimsift` is quick and scoring
 needs no training library.
@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any
 from claimsift.errors import InputError
 from claimsift.files import check_outputs, json_text, write_files
 from claimsift.findings import warn_of_findings
+from claimsift.wording import setting
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -281,6 +282,60 @@ def suppliers(
     if out is not None:
         write_supplier_files(result, Path(out))
     return result
+
+
+def check_photos(
+    folder: str | os.PathLike[str],
+    claims: "Source | None" = None,
+    *,
+    out: str | os.PathLike[str],
+    config: str | os.PathLike[str] | None = None,
+    **settings: Any,
+) -> dict[str, Any]:
+    """Find the pictures that several claims share, in a `folder` with a subfolder for each claim.
+
+    Given the `claims`, also find photos that were taken before the loss or the policy. `settings`
+    are the flags of `claimsift photos`, and the result is its JSON as a dict. `config` is a TOML
+    file of settings, and may be that of `train`. The folder `out` gets the report, a table for
+    links and rules, and a cache with which a later call reads only new files.
+
+    >>> from claimsift.demo.photos import draw_car_photo, edited_copy
+    >>> from tempfile import TemporaryDirectory
+    >>> photo = draw_car_photo(seed=0)
+    >>> with TemporaryDirectory() as folder:
+    ...     for claim, image in {"A1": photo, "B2": edited_copy(photo)}.items():
+    ...         Path(folder, claim).mkdir()
+    ...         image.save(f"{folder}/{claim}/damage.jpg")
+    ...     result = check_photos(folder, out=f"{folder}/report")
+    >>> [match["claims"] for match in result["matches"]]
+    [['A1', 'B2']]
+    """
+    from claimsift.config import load_settings
+    from claimsift.photo_folder.settings import PHOTO_FILES, UNUSED_SETTINGS, PhotoSettings
+    from claimsift.reading.sources.arguments import source_from_arguments
+    from claimsift.reading.sources.kinds import input_files
+    from claimsift.report.photos import write_photo_files
+    from claimsift.training.settings import TrainSettings
+
+    try:
+        from claimsift.photo_folder.review import review_folder
+    except ModuleNotFoundError as error:
+        raise InputError(
+            f'check_photos needs the extra "photos". Not installed: {error.name}.',
+            'in a clone of claimsift, run: pip install ".[photos]"',
+        ) from error
+    of_training = TrainSettings.model_fields.keys() - PhotoSettings.model_fields.keys()
+    parsed = load_settings(PhotoSettings, config, settings, ignored=of_training | UNUSED_SETTINGS)
+    inputs = [] if config is None else [Path(config)]
+    if claims is not None:
+        table, query, join, book = map(settings.get, ("table", "query", "join", "book"))
+        claims = source_from_arguments(claims, table, query, join, book, config=config)
+        inputs += input_files(claims)
+    elif unused := [name for name, value in settings.items() if value and name != "jobs"]:
+        message = setting(unused[0]) + " is about the claims, and none are given."
+        raise InputError(message, "give their file to " + setting("claims") + ".")
+    check_outputs([Path(out) / name for name in PHOTO_FILES], inputs)
+    return review_folder(Path(folder), claims, Path(out), parsed, inputs, write_photo_files)
 
 
 def starter(

@@ -44,6 +44,8 @@ Code = Literal[
     "unreadable-job-column",
     "not-a-bill", "names-supplier", "follows-from-bill", "close-to-bill", "few-suppliers",
     "jobs-unexplained",
+    # Photos
+    "unreadable-files", "stray-files", "folder-without-claim", "no-date-for-photos",
     # Fairness
     "sensitive-column", "unequal-rates", "stands-in",
     # Column search and studies

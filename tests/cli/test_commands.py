@@ -54,6 +54,8 @@ def test_the_demo_catches_its_planted_leak_and_a_ring_and_beats_random(cli, tmp_
     ring = summary["first_group"]
     assert ring["policyholders"] >= 5 and ring["frauds"] > 0.6 * ring["new_claims"]
     assert summary["first_supplier"]["flagged"]
+    reused = [match["pairs"][0]["is_document"] for match in summary["photo_matches"]]
+    assert reused == [False, True]
     person = summary["first_party"]
     assert len(person["spellings"]) > 1 and person["frauds"] > 0.6 * person["claims"] > 2
     assert {"report.html", "worklist.xlsx", "model.claimsift", "suppliers.html"} <= {

@@ -8,7 +8,10 @@ from claimsift.config import Section
 
 # The commands under each heading, in the order of the work.
 COMMANDS = {
-    "Find fraud": ("demo", "inspect", "starter", "train", "score", "match", "suppliers"),
+    "Find fraud": (
+        *("demo", "inspect", "starter", "train", "score"),
+        *("match", "suppliers", "photos"),
+    ),
     "Keep a model in use": ("monitor", "compare", "serve", "desk"),
     "Study methods": ("select", "study", "simulate"),
     "For actuaries": ("deter", "capital"),

@@ -61,7 +61,7 @@ def with_dated_joins(source: Source, settings: ClaimSettings) -> Source:
 
 def _dated_claims(claims: Table, settings: ClaimSettings) -> DatedClaims:
     """Give a join the claims' dates, and a test of whether marked claims differ in outcome."""
-    time = _claim_time(claims, settings)
+    time = claim_time(claims, settings)
     if time is None:
         return DatedClaims([claims])
     dated = DatedClaims([claims], time.values, utc_offsets(claims, time.name))
@@ -81,7 +81,7 @@ def _outcome_column(claims: Table, settings: ClaimSettings) -> Column | None:
     return infer_columns(table, settings.reading, kinds).columns[target]
 
 
-def _claim_time(claims: Table, settings: ClaimSettings) -> Column | None:
+def claim_time(claims: Table, settings: ClaimSettings) -> Column | None:
     """Return the claims' date column before any join is made, or None if they have none.
 
     It is the column that the settings or the source name, or else the likeliest of the date

@@ -72,7 +72,7 @@ def _outcomes_agree(outcome: np.ndarray, claim: np.ndarray, min_frauds: int) -> 
     )
 
 
-def _names_a_claim(name: str) -> bool:
+def names_a_claim(name: str) -> bool:
     """Return whether a name is just "claim id" or the like. "Claim handler id" is not."""
     only_those = all(re.fullmatch(f"{_CLAIM}|{_ID}", word) for word in name_words(name))
     return only_those and has_word(name, _CLAIM) and has_word(name, _ID)
@@ -108,7 +108,7 @@ def _is_claim_key(
     """
     claim, names = _group_by_key(key, len(outcome)), [column.name for column in key]
     plain_id = given or name_words(names[0]) == ["id"]
-    if any(map(_names_a_claim, names)):
+    if any(map(names_a_claim, names)):
         return True
     # If no key repeats, the rows can give no evidence, and only the name decides.
     if claim.max() + 1 == len(claim):
@@ -126,7 +126,7 @@ def find_claim_key(columns: Columns, ids: Sequence[Column], outcome: np.ndarray)
     """Return the columns that identify a claim: the user's `ids`, one of `columns`, or none."""
     found = sorted(
         filter(_could_be_id, columns.values()),
-        key=lambda column: (not _names_a_claim(column.name), not has_word(column.name, _ID)),
+        key=lambda column: (not names_a_claim(column.name), not has_word(column.name, _ID)),
     )
     if ids and _is_claim_key(ids, columns, outcome, given=True):
         return tuple(column.name for column in ids)

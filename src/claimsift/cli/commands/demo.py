@@ -5,15 +5,18 @@ whose shared values tie claims into groups. With `leak`, the claims have a colum
 outcome away, for training to find.
 """
 
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 from claimsift.cli import options
+from claimsift.cli.extras import PHOTOS, missing_libraries
 from claimsift.cli.terminal import print_json, say
 from claimsift.errors import InputError
 from claimsift.files import check_outputs, write_files
+from claimsift.photo_folder import settings as photo_settings
 from claimsift.progress import showing_progress
 
 if TYPE_CHECKING:
@@ -24,6 +27,8 @@ if TYPE_CHECKING:
 _CLAIM_COUNT = 15_000
 # A smaller book, whose claims name their people and repairers, and its share of claims in rings.
 _NAMED_CLAIM_COUNT, _NAMED_RING_SHARE = 4_000, 0.05
+# The folder with the photos and invoices of a few claims.
+_CLAIM_FILES = "demo-claim-files"
 _TRAIN_SETTINGS = {
     "amount": "amount",
     "review_cost": 250,
@@ -39,11 +44,12 @@ _TRAIN_SETTINGS = {
 def _write_claims(out: Path, seed: int) -> "tuple[pd.DataFrame, np.ndarray]":
     """Write claims.csv and new-claims.csv, each as exported on the day of its last claim.
 
-    Also write repairs.csv for `suppliers`, and people.csv for `match`.
+    Also write repairs.csv for `suppliers`, people.csv for `match`, and a folder for `photos`.
 
     Return the new claims, and a mask of the true frauds among them, including those still to be
     confirmed.
     """
+    from claimsift.demo.claim_files import make_claim_files
     from claimsift.demo.exports import as_exported
     from claimsift.demo.people import with_people
     from claimsift.demo.repairs import make_repairs, with_habits
@@ -67,7 +73,21 @@ def _write_claims(out: Path, seed: int) -> "tuple[pd.DataFrame, np.ndarray]":
         if (out / name).is_file() and not (out / name).read_bytes().startswith(header):
             raise InputError(f"{out / name} is not the demo's own file.", "choose another --out.")
     write_files(out, files)
+    write_files(out / _CLAIM_FILES, make_claim_files(history.claims, seed))
     return new, fraud
+
+
+def _photo_sentence(photos: Mapping[str, Any] | None, out: Path) -> str:
+    """Describe the JSON result of `photos`, or say what to install if there is none."""
+    if photos is None:
+        return f'To find the reused photo in {_CLAIM_FILES}, run: pip install ".[photos]"'
+    shared = [
+        f"{' and '.join(match['claims'])} share "
+        + ("an invoice" if match["pairs"][0]["is_document"] else "a photo")
+        for match in photos["matches"]
+    ]
+    found = ", and ".join(shared) or "no two claims share a picture"
+    return f"In {_CLAIM_FILES}, {found}: see {out / photo_settings.REPORT_FILE}"
 
 
 def demo(
@@ -82,6 +102,7 @@ def demo(
     As at an insurer, frauds are confirmed months late, and small claims are paid unchecked.
     Some claims come from rings, which share phones and accounts. Some garages pad their bills.
     In a second book, people appear in several claims under different spellings.
+    A few claims have photos and invoices, of which two were used before.
 
     Example: claimsift demo --out claimsift-demo
     """
@@ -99,7 +120,7 @@ def demo(
     from claimsift.scoring.worklist.worklist import WorklistOptions, score_claims
 
     written = ["claims.csv", "new-claims.csv", "repairs.csv", "people.csv"]
-    written += ["worklist.xlsx", "matched.csv", *SUPPLIER_FILES]
+    written += ["worklist.xlsx", "matched.csv", *SUPPLIER_FILES, *photo_settings.PHOTO_FILES]
     check_outputs([out / name for name in written])
     check_report_folder(out, "train")
     new, fraud = _write_claims(out, seed)
@@ -112,6 +133,9 @@ def demo(
         groups = save_worklist(worklist, out / "worklist.xlsx", provenance)
         garages = api.suppliers(out / "repairs.csv", "garage", "bill", out=out)
         matched = api.match(out / "people.csv", out=out / "matched.csv", parties=PARTIES)
+        photos = None
+        if not missing_libraries(PHOTOS):
+            photos = api.check_photos(out / _CLAIM_FILES, out / "claims.csv", out=out)
 
     referred = int(worklist.ranking.refer.sum())
     caught = int(fraud[worklist.ranking.refer].sum())
@@ -126,6 +150,7 @@ def demo(
         delivered = {"claims": len(worklist), "referred": referred, "frauds_caught": caught}
         delivered["frauds_at_capacity"] = at_capacity
         examples = {"first_group": ring, "first_supplier": garage, "first_party": person}
+        examples["photo_matches"] = photos and photos["matches"]
         print_json({**model.summary, "delivered": delivered, **examples})
         return
     print_training(model.summary, out)
@@ -149,4 +174,5 @@ def demo(
         f"claims of {person['policyholders']} policyholders, as {spellings}. Of those claims, "
         f"{person['frauds']} were frauds: see {person['id']} in {out / 'matched.csv'}"
     )
+    say(_photo_sentence(photos, out))
     say(f"Open {out / 'report.html'} and {out / 'worklist.xlsx'}")

@@ -1,0 +1,1 @@
+"""Check a folder of claims' photos and documents, for `claimsift photos`."""
