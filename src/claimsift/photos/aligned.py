@@ -13,6 +13,8 @@ TILE = 16
 # A tile has detail if its variation is this many grey levels, and this share of the picture's.
 _MIN_DETAIL, _MIN_DETAIL_SHARE = 1.0, 0.15
 _MIN_TILE_CORRELATION = 0.75
+# A tile is shaded if its light changes by this many grey levels. The angle is in radians.
+_MIN_SHADING, _MAX_SHADING_ANGLE = 1.5, 0.35
 
 
 def _detail(grey: np.ndarray) -> np.ndarray:
@@ -27,6 +29,18 @@ def tile_means(values: np.ndarray) -> np.ndarray:
     return whole.reshape(rows, TILE, columns, TILE).mean(axis=(1, 3))
 
 
+def _has_detail(variation: np.ndarray, inside: np.ndarray) -> np.ndarray:
+    """Return a mask of the tiles inside the overlap that vary by more than noise does."""
+    usual = np.quantile(variation[inside], 0.75) if inside.any() else 0
+    return inside & (variation > max(_MIN_DETAIL, _MIN_DETAIL_SHARE * usual))
+
+
+def _shading(grey: np.ndarray) -> np.ndarray:
+    """Return the slope of the light across each tile, as a complex number of grey levels."""
+    down, across = np.gradient(blurred(cv2.medianBlur(grey, 15), 2))
+    return TILE * (tile_means(across) + 1j * tile_means(down))
+
+
 def ink(grey: np.ndarray) -> np.ndarray:
     """Return how much darker each pixel is than the paper around it, if it is on a thin stroke."""
     return cv2.morphologyEx(grey, cv2.MORPH_BLACKHAT, np.ones((11, 11), dtype=np.uint8))
@@ -36,13 +50,15 @@ def ink(grey: np.ndarray) -> np.ndarray:
 class Tiles:
     """Masks of tiles: those inside both pictures, and those whose detail agrees or differs.
 
-    A tile that is plain in both pictures neither agrees nor differs. `correlation` is that of the
-    two pictures' detail in each tile, and `variation` the strength of the first one's detail.
+    A tile that is plain in both pictures neither agrees nor differs, and a `conflicting` one
+    differs though both have detail there. `correlation` is that of the two pictures' detail in each
+    tile, and `variation` is the strength of the stronger one's detail.
     """
 
     inside: np.ndarray
     agreeing: np.ndarray
     differing: np.ndarray
+    conflicting: np.ndarray
     correlation: np.ndarray
     variation: np.ndarray
 
@@ -65,13 +81,17 @@ class AlignedPair:
         first, second = self._details
         inside = tile_means(self.covered) > 0.6
         variations = [np.sqrt(tile_means(detail**2)) for detail in (first, second)]
-        has_detail = np.zeros_like(inside)
-        for variation in variations if inside.any() else ():
-            usual = np.quantile(variation[inside], 0.75)
-            has_detail |= inside & (variation > max(_MIN_DETAIL, _MIN_DETAIL_SHARE * usual))
+        in_first, in_second = (_has_detail(variation, inside) for variation in variations)
         correlation = tile_means(first * second) / (variations[0] * variations[1] + 1e-6)
         agrees = correlation >= _MIN_TILE_CORRELATION
-        return Tiles(inside, has_detail & agrees, has_detail & ~agrees, correlation, variations[0])
+        return Tiles(
+            inside=inside,
+            agreeing=(in_first | in_second) & agrees,
+            differing=(in_first | in_second) & ~agrees,
+            conflicting=in_first & in_second & ~agrees,
+            correlation=correlation,
+            variation=np.maximum(*variations),
+        )
 
     def agreement(self, part: np.ndarray | bool = True) -> float:
         """Return the share that agrees among the tiles with detail, or among those in a mask."""
@@ -83,6 +103,24 @@ class AlignedPair:
         variation = self.tiles.variation[self.tiles.agreeing]
         correlation = self.tiles.correlation[self.tiles.agreeing]
         return float(np.median(correlation[variation >= np.median(variation)]))
+
+    def shading_agreement(self, part: np.ndarray) -> float:
+        """Return the share of the shaded tiles in a mask that get lighter in the same direction.
+
+        Thin strokes are filtered out, and only the calmer half of those tiles counts. So this sees
+        the photo under a watermark or a stamp.
+        """
+        first, second = _shading(self.first), _shading(self.second)
+        # Where an edit made either picture pure white or black, its shading is lost.
+        for grey in (self.first, self.second):
+            part = part & (tile_means((grey > 252) | (grey < 3)) < 0.6)
+        is_shaded = part & (np.maximum(np.abs(first), np.abs(second)) > _MIN_SHADING)
+        if not is_shaded.any():
+            return 0.0
+        is_calm = self.tiles.variation <= np.median(self.tiles.variation[is_shaded])
+        is_alike = np.abs(np.angle(first * second.conj())) < _MAX_SHADING_ANGLE
+        is_alike &= np.minimum(np.abs(first), np.abs(second)) > _MIN_SHADING / 4
+        return float(is_alike[is_shaded & is_calm].mean())
 
     def ink_share(self) -> float:
         """Return the share of the agreeing tiles that hold only dark strokes on plain paper."""

@@ -30,7 +30,7 @@ _KEYPOINT_TOLERANCE = 6.0
 # A watermark may fit one transform and the photo under it another.
 _TRANSFORMS_TO_TRY = 3
 # The overlap must be at least this share of one of the two pictures.
-MIN_OVERLAP = 0.2
+_MIN_OVERLAP = 0.2
 _MAX_STRETCH, _MAX_SCALE = 2.0, 8.0
 
 
@@ -45,7 +45,7 @@ def is_plausible(transform: np.ndarray) -> bool:
         return False
     shared = overlap(transform)
     return (
-        len(shared) > 2 and max(area(shared), area(transformed(shared, transform))) >= MIN_OVERLAP
+        len(shared) > 2 and max(area(shared), area(transformed(shared, transform))) >= _MIN_OVERLAP
     )
 
 
@@ -97,6 +97,8 @@ def likeness(first: Fingerprint, second: Fingerprint, transform: np.ndarray) -> 
     thumbnails = first.thumbnail_pixels(), second.thumbnail_pixels()
     frame, other = at_one_resolution(*thumbnails, transform, np.inf)
     redrawn, covered = laid_over(frame, other, transform)
+    # Near its rim, an inset picture is mixed with its surroundings.
+    covered = cv2.erode(covered, np.ones((7, 7), dtype=np.uint8))
     details = [_even_contrast(grey, 7)[covered > 0] - 128.0 for grey in (frame, redrawn)]
     return correlation(*details)
 

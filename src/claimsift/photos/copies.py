@@ -20,7 +20,7 @@ from claimsift.photos.shared_picture import SharedPicture
 from claimsift.photos.verification import verify
 
 _MIN_VOTES = 4
-_MIN_THUMBNAIL_LIKENESS = 0.5
+_MIN_THUMBNAIL_LIKENESS = 0.45
 # The search ends after this many candidates that are not copies, so that it takes no longer in a
 # large store. A candidate whose file had to be decoded counts for more.
 _MAX_MISSES, _MISSES_PER_DECODING = 12, 3

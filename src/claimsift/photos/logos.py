@@ -8,25 +8,32 @@ from claimsift.photos.pixels import resized
 _SIDE = 400
 # Neighbouring pixels that differ by this many grey levels are on an edge.
 _EDGE = 24
-_MIN_FLAT_SHARE = 0.5
-# A shade counts as one of the picture's colours if it covers this share of it.
-_MIN_SHADE_SHARE, _MAX_SHADES = 0.003, 7
+_MAX_SHADED_SHARE, _MAX_EDGE_SHARE = 0.01, 0.25
+# The colours that hold this share of the pixels between edges, background aside, must be few.
+_MAIN_COLOUR_SHARE, _MAX_MAIN_COLOURS = 0.8, 4
 _MAX_MARKS = 8
 
 
-def is_logo(grey: np.ndarray) -> bool:
-    """Say whether a grey picture is a few shapes or words in a few flat colours.
+def _square(side: int) -> np.ndarray:
+    return np.ones((side, side), dtype=np.uint8)
 
-    A photo has too many shades for that, and a page has too many separate marks.
+
+def is_logo(grey: np.ndarray) -> bool:
+    """Say whether a grey picture is a few shapes or words in flat colours.
+
+    A photo has shading or texture between its edges, and a page has many separate marks.
     """
     grey = resized(grey, min(_SIDE / max(grey.shape), 1))
-    contrast = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((3, 3), dtype=np.uint8))
-    if (contrast == 0).mean() < _MIN_FLAT_SHARE:
+    contrast = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, _square(3))
+    edges = (contrast >= _EDGE).astype(np.uint8)
+    # Compression leaves ripples beside an edge, so shading counts only further away.
+    is_shaded = (contrast >= 2) & (cv2.dilate(edges, _square(13)) == 0)
+    if is_shaded.mean() > _MAX_SHADED_SHARE or edges.mean() > _MAX_EDGE_SHARE:
         return False
-    shades = np.bincount(grey[contrast < _EDGE] // 12) / grey.size
-    if (shades >= _MIN_SHADE_SHARE).sum() > _MAX_SHADES:
+    _, *colours = sorted(np.bincount(grey[edges == 0] // 12).tolist(), reverse=True)
+    if sum(colours[:_MAX_MAIN_COLOURS]) < _MAIN_COLOUR_SHARE * sum(colours):
         return False
     # Edges that are close side by side join into one mark, as the letters of a line do.
-    edges = (contrast >= _EDGE).astype(np.uint8)
-    marks, _ = cv2.connectedComponents(cv2.dilate(edges, np.ones((1, 15), dtype=np.uint8)))
-    return 1 <= marks - 1 <= _MAX_MARKS and edges.mean() > 0.02
+    parts, _ = cv2.connectedComponents(cv2.dilate(edges, np.ones((1, 15), dtype=np.uint8)))
+    # The background is one of the parts.
+    return 1 <= parts - 1 <= _MAX_MARKS

@@ -52,13 +52,27 @@ def area(polygon: np.ndarray) -> float:
     return cv2.contourArea(polygon.astype(np.float32)) if len(polygon) else 0.0
 
 
+def _clipped(polygon: np.ndarray, depths: np.ndarray) -> np.ndarray:
+    """Cut a convex polygon along a line, given how far inside the line each corner lies."""
+    kept = []
+    for corner in range(len(polygon)):
+        previous, current = polygon[corner - 1], polygon[corner]
+        if (depths[corner - 1] < 0) != (depths[corner] < 0):
+            share = depths[corner - 1] / (depths[corner - 1] - depths[corner])
+            kept.append(previous + share * (current - previous))
+        if depths[corner] >= 0:
+            kept.append(current)
+    return np.reshape(kept, (-1, 2))
+
+
 def overlap(transform: np.ndarray) -> np.ndarray:
     """Return the polygon of the first picture that a transform puts inside the second."""
-    footprint = transformed(CORNERS, np.linalg.inv(transform))
-    # OpenCV's tolerances suit pixels, so the fractions are enlarged for it.
-    polygons = (1000 * polygon.astype(np.float32) for polygon in (CORNERS, footprint))
-    _, shared = cv2.intersectConvexConvex(*polygons)
-    return np.empty((0, 2)) if shared is None else shared.reshape(-1, 2) / 1000
+    # OpenCV's intersectConvexConvex fails where edges nearly coincide, as they do in exact copies.
+    polygon = transformed(CORNERS, np.linalg.inv(transform))
+    for axis in (0, 1):
+        polygon = _clipped(polygon, polygon[:, axis])
+        polygon = _clipped(polygon, 1 - polygon[:, axis])
+    return polygon
 
 
 def laid_over(

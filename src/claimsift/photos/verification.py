@@ -7,10 +7,10 @@ copy, the fine detail agrees too, and does so across the whole part that the pic
 import cv2
 import numpy as np
 
-from claimsift.photos.aligned import TILE, AlignedPair, align, tile_means
-from claimsift.photos.alignment import MIN_OVERLAP, refined
+from claimsift.photos.aligned import TILE, AlignedPair, align
+from claimsift.photos.alignment import refined
 from claimsift.photos.differences import changed_areas, changed_words
-from claimsift.photos.pixels import area, at_one_resolution, correlation, overlap, transformed
+from claimsift.photos.pixels import area, at_one_resolution, overlap, transformed
 from claimsift.photos.shared_picture import SharedPicture
 
 # The overlap is compared at these numbers of pixels. Most pairs already fail at the first.
@@ -18,15 +18,18 @@ _ROUGH_PIXELS, _PHOTO_PIXELS, _DOCUMENT_PIXELS = 60_000, 200_000, 1_200_000
 _MIN_ROUGH_AGREEMENT, _MIN_AGREEMENT = 0.3, 0.6
 _MIN_INK_SHARE_OF_DOCUMENT = 0.85
 
-# A shared part that does not fill the overlap must be this share of one of the two photos.
-_MIN_SHARED_PART = 0.3
+# A shared part that does not fill the overlap must be this share of one of the two photos, and
+# this share of its tiles must agree. A few marks with plain tiles between them are not enough.
+_MIN_SHARED_PART, _MIN_SOLID_SHARE = 0.25, 0.75
 # A square of other content, whose side is this share of the shared part's, is another photo in the
 # same frame. A stamp is smaller or thinner.
 _REPLACED_SIDE = 0.28
-_MIN_BRIGHTNESS_CORRELATION = 0.8
+_MIN_SHADING_AGREEMENT = 0.55
 
 # Two printings of one text differ in every letter, if slightly. A copy of one printing does not.
 _MIN_FIDELITY = 0.985
+# Where much differs, the rest must be more exact still, and fill enough tiles to be legible.
+_MIN_FIDELITY_OF_THE_REST, _MIN_TILES_OF_THE_REST = 0.993, 80
 # A document that is otherwise the same may differ in this many places, stamps included.
 _MAX_CHANGED_WORDS = 8
 # With more rewritten words than this, nearly all else must agree, or it is one form filled twice.
@@ -45,22 +48,13 @@ def _shared_part(pair: AlignedPair) -> np.ndarray:
 
 
 def _holds_other_content(pair: AlignedPair, part: np.ndarray) -> bool:
-    """Say whether the photos differ throughout some large square of this part."""
+    """Say whether the pictures differ throughout some large square of this part."""
     side = max(round(_REPLACED_SIDE * part.sum() ** 0.5), 3)
     differing, agreeing = (
         cv2.blur((tiles & part).astype(np.float32), (side, side), borderType=cv2.BORDER_CONSTANT)
         for tiles in (pair.tiles.differing, pair.tiles.agreeing)
     )
     return bool(((differing > 0.7) & (agreeing < 0.04)).any())
-
-
-def _is_lit_alike(pair: AlignedPair) -> bool:
-    """Say whether the tiles that agree are light and dark in the same places.
-
-    Under a see-through watermark, the detail of two different photos agrees, but not their shades.
-    """
-    first, second = (tile_means(grey)[pair.tiles.agreeing] for grey in (pair.first, pair.second))
-    return correlation(first, second) >= _MIN_BRIGHTNESS_CORRELATION
 
 
 def _part_shared_by_photos(pair: AlignedPair, transform: np.ndarray) -> np.ndarray | None:
@@ -71,12 +65,13 @@ def _part_shared_by_photos(pair: AlignedPair, transform: np.ndarray) -> np.ndarr
     whole, hull = pair.tiles.inside, _shared_part(pair)
     shared = overlap(transform)
     overlap_share = max(area(shared), area(transformed(shared, transform)))
-    for part, min_share in ((whole, MIN_OVERLAP), (hull, _MIN_SHARED_PART)):
+    is_large = overlap_share * hull.sum() >= _MIN_SHARED_PART * whole.sum()
+    is_solid = is_large and pair.tiles.agreeing[hull].mean() >= _MIN_SOLID_SHARE
+    for part in (whole, hull) if is_solid else (whole,):
         if (
-            overlap_share * part.sum() >= min_share * whole.sum()
-            and pair.agreement(part) >= _MIN_AGREEMENT
+            pair.agreement(part) >= _MIN_AGREEMENT
             and not _holds_other_content(pair, part)
-            and _is_lit_alike(pair)
+            and pair.shading_agreement(part) >= _MIN_SHADING_AGREEMENT
         ):
             return part
     return None
@@ -84,15 +79,22 @@ def _part_shared_by_photos(pair: AlignedPair, transform: np.ndarray) -> np.ndarr
 
 def _changes_in_document(pair: AlignedPair) -> np.ndarray | None:
     """Return a box round each change between two documents, or None if they are not copies."""
-    agreement = pair.agreement()
-    if agreement < _MIN_AGREEMENT:
+    # A stamp on blank paper takes nothing from a sparse document, so those tiles are left out.
+    written_in_both = pair.agreement(pair.tiles.agreeing | pair.tiles.conflicting)
+    if written_in_both < _MIN_AGREEMENT or _holds_other_content(pair, pair.tiles.inside):
         return None
+    agreement = pair.agreement()
     boxes, rewritten = changed_words(pair)
     if pair.fidelity() < _MIN_FIDELITY:
         # The same sheet may have been scanned twice, but then no word can differ.
         return boxes if agreement >= _NEARLY_ALL and not len(boxes) else None
-    is_filled_twice = rewritten > _FEW_REWRITTEN_WORDS and agreement < _NEARLY_ALL
-    return None if is_filled_twice or len(boxes) > _MAX_CHANGED_WORDS else boxes
+    if agreement < _NEARLY_ALL and (
+        rewritten > _FEW_REWRITTEN_WORDS
+        or pair.fidelity() < _MIN_FIDELITY_OF_THE_REST
+        or pair.tiles.agreeing.sum() < _MIN_TILES_OF_THE_REST
+    ):
+        return None
+    return boxes if len(boxes) <= _MAX_CHANGED_WORDS else None
 
 
 def _outline(pair: AlignedPair, part: np.ndarray, transform: np.ndarray) -> np.ndarray:
