@@ -333,7 +333,9 @@ def new_locations(location, request, tmp_path):
     if "://" not in location:
         return (str(tmp_path / f"run{run}.db") for run in itertools.count())
     server = request.getfixturevalue("postgres")
-    return (server.new_database(f"ledger_run{run}") for run in itertools.count())
+    # Tests share the server, so the names start with that of this test's own database.
+    own_name = location.rpartition("/")[2]
+    return (server.new_database(f"{own_name}_run{run}") for run in itertools.count())
 
 
 @pytest.fixture
