@@ -19,6 +19,7 @@ from claimsift.links.parties.explanation import MatchExplanation, explain_matche
 from claimsift.links.parties.matching import FileParties, find_parties
 from claimsift.links.parties.records import RoleMentions, read_mentions
 from claimsift.links.parties.roles import PartyKind, PartyRole
+from claimsift.links.parties.threads import map_in_threads
 from claimsift.progress import stage
 from claimsift.reading.cells.arrays import string_array
 from claimsift.reading.cells.table import Table
@@ -189,4 +190,9 @@ def _read_as_text(table: Table, names: Sequence[str], settings: ClaimSettings) -
         ColumnType(name, "text", missing=missing, origin=table.origins.get(spelling))
         for name, spelling in zip(names, table.require_all(names), strict=True)
     ]
-    return read_columns(table, types, settings.reading).columns
+    columns = map_in_threads(
+        lambda column_type: read_columns(table, [column_type], settings.reading).columns,
+        types,
+        len(table),
+    )
+    return {name: typed[name] for name, typed in zip(names, columns, strict=True)}

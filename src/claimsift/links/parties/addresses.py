@@ -48,6 +48,8 @@ _NUMBER = re.compile("[0-9]+(?:[a-d](?![a-z]))?")
 def normalise_address(text: str) -> str:
     """Return the words of an address or a town, with the usual abbreviations.
 
+    No rule may look across a space, because a large file's words are normalised one by one.
+
     >>> normalise_address("flat 2, 14 north street")
     'apt 2 14 n st'
     """

@@ -9,6 +9,7 @@ group's size.
 """
 
 import math
+import operator
 from collections import defaultdict
 
 import numpy as np
@@ -47,27 +48,31 @@ def strongest_forest(
 
 def accept_matches(pairs: ComparedPairs, scores: PairScores) -> np.ndarray:
     """Mark the matches that are accepted. The records that they connect are the parties."""
-    size, is_match = pairs.table.size, scores.is_match
+    size, matches = pairs.table.size, np.flatnonzero(scores.is_match)
     # Most groups are held together by certain matches and have no conflict, so they form at once.
-    is_certain = is_match & (scores.log_odds >= _CERTAIN_LOG_ODDS)
-    cores = connect(size, pairs.left[is_certain], pairs.right[is_certain])
-    has_conflict = scores.is_vetoed & (cores[pairs.left] == cores[pairs.right])
+    certain = matches[scores.log_odds[matches] >= _CERTAIN_LOG_ODDS]
+    cores = connect(size, pairs.left[certain], pairs.right[certain])
+    has_conflict = scores.is_vetoed & pairs.are_inside(cores)
     is_dissolved = np.isin(cores, cores[pairs.left[has_conflict]])
     cores[is_dissolved] = size + np.flatnonzero(is_dissolved)
 
-    left, right = cores[pairs.left], cores[pairs.right]
-    reach = connect(2 * size, left[is_match], right[is_match])
-    undecided = np.flatnonzero((left != right) & (reach[left] == reach[right]))
-    votes = np.column_stack([vote[undecided] for vote in scores.votes.values()]).astype(np.int32)
-    merger = _Merger(np.bincount(cores), left[undecided], right[undecided], votes)
-    matches = undecided[is_match[undecided]]
+    is_settled = pairs.are_inside(cores)
+    matches = matches[~is_settled[matches]]
     matches = matches[np.argsort(-scores.log_odds[matches], kind="stable")]
-    is_joined = list(
-        map(merger.join, left[matches].tolist(), right[matches].tolist(), scores.log_odds[matches])
+    left, right = cores[pairs.left[matches]], cores[pairs.right[matches]]
+    reach = connect(2 * size, left, right)[cores]
+    undecided = np.flatnonzero(pairs.are_inside(reach) & ~is_settled)
+    merger = _Merger(
+        np.bincount(cores),
+        cores[pairs.left[undecided]],
+        cores[pairs.right[undecided]],
+        np.column_stack([vote[undecided] for vote in scores.votes.values()]),
     )
-    is_accepted = is_certain & (left == right)
-    is_accepted[matches] = is_joined
-    return np.asarray(is_accepted)
+    is_accepted = np.zeros(len(is_settled), bool)
+    is_accepted[certain] = is_settled[certain]
+    strengths = scores.log_odds[matches].tolist()
+    is_accepted[matches] = list(map(merger.join, left.tolist(), right.tolist(), strengths))
+    return is_accepted
 
 
 class _Merger:
@@ -80,15 +85,17 @@ class _Merger:
     def __init__(
         self, sizes: np.ndarray, left: np.ndarray, right: np.ndarray, votes: np.ndarray
     ) -> None:
-        self._sizes = sizes
+        self._sizes: list[int] = sizes.tolist()
         self._joined_to: dict[int, int] = {}
-        self._votes: dict[int, dict[int, np.ndarray]] = defaultdict(dict)
-        for first, second, pair_votes in zip(left.tolist(), right.tolist(), votes, strict=True):
+        self._votes: dict[int, dict[int, list[int]]] = defaultdict(dict)
+        for first, second, pair_votes in zip(
+            left.tolist(), right.tolist(), votes.tolist(), strict=True
+        ):
             self._add_votes(first, second, pair_votes)
 
-    def _add_votes(self, first: int, second: int, votes: np.ndarray) -> None:
+    def _add_votes(self, first: int, second: int, votes: list[int]) -> None:
         earlier = self._votes[first].get(second)
-        total = votes if earlier is None else votes + earlier
+        total = votes if earlier is None else list(map(operator.add, votes, earlier))
         self._votes[first][second] = self._votes[second][first] = total
 
     def _current(self, group: int) -> int:
@@ -101,7 +108,7 @@ class _Merger:
         """Join two groups on a match of this strength if they may be, and say if they were."""
         absorbed, kept = sorted(map(self._current, (first, second)), key=self._sizes.__getitem__)
         needed = min(2 * math.log2(self._sizes[absorbed]), _CERTAIN_LOG_ODDS)
-        if kept == absorbed or log_odds < needed or self._votes[kept][absorbed].max() > 0:
+        if kept == absorbed or log_odds < needed or max(self._votes[kept][absorbed]) > 0:
             return False
         self._joined_to[absorbed] = kept
         self._sizes[kept] += self._sizes[absorbed]

@@ -1,6 +1,7 @@
 """Grade every field of many pairs of records."""
 
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from claimsift.links.parties.grades import Grade, Grader, grade_pairs
 from claimsift.links.parties.person_names import grade_names
 from claimsift.links.parties.roles import PartyKind
 from claimsift.links.parties.table import RecordTable
+from claimsift.links.parties.threads import map_batches
 
 PLACE_FIELDS = ("address", "postcode", "town")
 CONTACT_FIELDS = ("phone", "email", "id")
@@ -25,8 +27,6 @@ _GRADERS: dict[str, Grader] = {
     "postcode": detail_grades.grade_postcodes,
     **dict.fromkeys(CONTACT_FIELDS, detail_grades.grade_codes),
 }
-# Pairs are graded in batches of this size, which bounds the memory in use.
-_BATCH_PAIRS = 500_000
 
 
 @dataclass(frozen=True)
@@ -45,19 +45,33 @@ class ComparedPairs:
 
     def take(self, pairs: np.ndarray | slice) -> "ComparedPairs":
         """Return only some pairs, chosen by a mask, by indexes or by a slice."""
+        if isinstance(pairs, np.ndarray) and pairs.dtype == bool:
+            pairs = np.flatnonzero(pairs)
         grades = {field: values[pairs] for field, values in self.grades.items()}
         return ComparedPairs(
             self.table, self.left[pairs], self.right[pairs], grades, self.is_swapped[pairs]
         )
 
+    def are_inside(self, groups: np.ndarray) -> np.ndarray:
+        """Mark the pairs whose two records are in one group, given each record's group."""
+
+        def compare(batch: slice) -> np.ndarray:
+            return np.asarray(groups.take(self.left[batch]) == groups.take(self.right[batch]))
+
+        return np.concatenate(map_batches(compare, len(self.left)))
+
     def agree(self, *fields: str, worst: Grade = Grade.SHORT_FORM) -> np.ndarray:
         """Mark the pairs in which any of the fields has the grade `worst` or a better one."""
-        return np.asarray(np.logical_or.reduce([self.grades[field] <= worst for field in fields]))
+        # numpy would widen the grades to 64 bits to compare them with a member of an enum.
+        return reduce(np.logical_or, [self.grades[field] <= worst.value for field in fields])
 
     def differ(self, *fields: str) -> np.ndarray:
         """Mark the pairs in which any of the fields is clearly different."""
-        masks = [self.grades[field] == Grade.DIFFERENT for field in fields]
-        return np.asarray(np.logical_or.reduce(masks))
+        return self.have(Grade.DIFFERENT, *fields)
+
+    def have(self, grade: Grade, *fields: str) -> np.ndarray:
+        """Mark the pairs in which any of the fields has exactly this grade."""
+        return reduce(np.logical_or, [self.grades[field] == grade.value for field in fields])
 
 
 def compare_pairs(table: RecordTable, left: np.ndarray, right: np.ndarray) -> ComparedPairs:
@@ -65,15 +79,19 @@ def compare_pairs(table: RecordTable, left: np.ndarray, right: np.ndarray) -> Co
     fields = COMPARED_FIELDS[table.kind]
     grades = {field: np.full(len(left), Grade.MISSING, np.int8) for field in fields}
     is_swapped = np.zeros(len(left), bool)
-    for start in range(0, len(left), _BATCH_PAIRS):
-        batch = slice(start, start + _BATCH_PAIRS)
+
+    def grade_batch(batch: slice) -> None:
+        # numpy would otherwise convert the indexes for every field.
+        lefts, rights = left[batch].astype(np.intp), right[batch].astype(np.intp)
         if table.kind == "person":
-            names = grade_names(table, left[batch], right[batch])
+            names = grade_names(table, lefts, rights)
             grades["given_name"][batch], grades["surname"][batch] = names.given_name, names.surname
             is_swapped[batch] = names.is_swapped
         for field in _GRADERS.keys() & fields:
             if len(table.fields[field].vocabulary.values) > 1:
-                grades[field][batch] = _best_grades(table, field, left[batch], right[batch])
+                grades[field][batch] = _best_grades(table, field, lefts, rights)
+
+    map_batches(grade_batch, len(left))
     return ComparedPairs(table, left, right, grades, is_swapped)
 
 
@@ -85,4 +103,4 @@ def _best_grades(table: RecordTable, field: str, left: np.ndarray, right: np.nda
         for first in values
         for second in values
     ]
-    return np.asarray(np.minimum.reduce(grades))
+    return reduce(np.minimum, grades)

@@ -6,19 +6,20 @@ count the grades among the probable matches, and repeat.
 """
 
 from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
-import pyarrow.compute as pc
 
 from claimsift.links.parties import priors
 from claimsift.links.parties.blocking import candidate_pairs
 from claimsift.links.parties.comparison import COMPARED_FIELDS, ComparedPairs, compare_pairs
 from claimsift.links.parties.grades import Grade
 from claimsift.links.parties.matcher import FieldWeights, Matcher, Tolerances
-from claimsift.links.parties.records import Records, as_records
+from claimsift.links.parties.records import Records
 from claimsift.links.parties.roles import PartyKind
 from claimsift.links.parties.scoring import score_pairs
-from claimsift.links.parties.table import BLANK, RecordTable
+from claimsift.links.parties.table import BLANK, RecordTable, sorted_table
+from claimsift.links.parties.threads import map_in_threads
 from claimsift.links.parties.tolerances import fit_tolerances
 
 _EM_ROUNDS = 6
@@ -42,8 +43,7 @@ def fit_matcher(kind: PartyKind, records: Records) -> Matcher:
     >>> fit_matcher("person", [record_of("person", name="Ann Lee", town="York")]).kind
     'person'
     """
-    distinct = pc.unique(as_records(records))
-    table = RecordTable(kind, distinct.take(pc.sort_indices(distinct)))
+    table, _ = sorted_table(kind, records)
     return fit_to_pairs(compare_pairs(table, *candidate_pairs(table)))
 
 
@@ -54,7 +54,8 @@ def fit_to_pairs(pairs: ComparedPairs) -> Matcher:
     tolerances = fit_tolerances(pairs, random_pairs) if table.kind == "person" else Tolerances()
     sample_share = min(1, _SAMPLE_PAIRS / max(len(pairs.left), 1))
     sample = pairs.take(rng.random(len(pairs.left)) < sample_share)
-    common_values = {field: _common_values(table, field) for field in pairs.grades}
+    found = map_in_threads(partial(_common_values, table), pairs.grades, table.size)
+    common_values = dict(zip(pairs.grades, found, strict=True))
 
     def build(among_matches: GradeShares, among_strangers: GradeShares, matches: float) -> Matcher:
         weights = {

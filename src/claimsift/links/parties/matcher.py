@@ -37,6 +37,7 @@ class FieldWeights(Stored):
         """Return the highest weight that agreement on each value can have, given its hash."""
         limits = np.full(len(hashes), self.by_grade[Grade.SAME], np.float32)
         if len(self.common_hashes):
+            hashes = hashes.astype(np.uint32)
             places = np.searchsorted(self.common_hashes, hashes) % len(self.common_hashes)
             is_common = self.common_hashes[places] == hashes
             limits[is_common] = self.common_limits[places[is_common]]

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from claimsift.links.parties.blocking import candidate_pairs
 from claimsift.links.parties.clustering import accept_matches, connect, strongest_forest
@@ -18,7 +17,7 @@ from claimsift.links.parties.matcher import Matcher
 from claimsift.links.parties.records import Records, as_records
 from claimsift.links.parties.roles import PartyKind
 from claimsift.links.parties.scoring import PairScores, score_pairs
-from claimsift.links.parties.table import RecordTable
+from claimsift.links.parties.table import RecordTable, sorted_table
 
 
 @dataclass(frozen=True)
@@ -82,11 +81,7 @@ def find_parties(kind: PartyKind, records: Records, matcher: Matcher | None = No
     >>> find_parties("person", records).parties.tolist()
     [0, 1, 0]
     """
-    records = as_records(records)
-    distinct = pc.unique(records)
-    distinct = distinct.take(pc.sort_indices(distinct))
-    codes = np.asarray(pc.index_in(records, distinct))
-    table = RecordTable(kind, distinct)
+    table, codes = sorted_table(kind, records)
     pairs = compare_pairs(table, *candidate_pairs(table))
     matcher = matcher or fit_to_pairs(pairs)
     scores = score_pairs(matcher, pairs)
@@ -95,7 +90,8 @@ def find_parties(kind: PartyKind, records: Records, matcher: Matcher | None = No
 
     joins = strongest_forest(pairs, scores, accepted)
     doubtful = _best_between(scores, groups[pairs.left], groups[pairs.right])
-    first_rows = np.unique(codes, return_index=True)[1]
+    first_rows = np.full(table.size, len(codes))
+    np.minimum.at(first_rows, codes, np.arange(len(codes)))
     is_vague = ~_identify_a_party(matcher, table, codes)
     parties = np.where(is_vague, table.size + np.arange(len(codes)), groups[codes])
     return FileParties(
@@ -160,7 +156,7 @@ def assign_parties(
     is_enough = _identify_a_party(matcher, table, codes)[len(known) :]
     parties = np.where(is_first | is_enough, ids[firsts[new_codes]], new_ids)
     # Each new record is offered its best pair with each party that it did not join.
-    is_joined = firsts[pairs.left] == firsts[pairs.right]
+    is_joined = pairs.are_inside(firsts)
     offered = _best_between(
         scores, np.where(is_joined, pairs.right, firsts[pairs.left]), pairs.right
     )
@@ -195,7 +191,7 @@ def _follow_matches(pointers: np.ndarray, pairs: ComparedPairs, scores: PairScor
         return record
 
     # A veto can matter only where the two records might end up in one party.
-    is_inside = groups[pairs.left] == groups[pairs.right]
+    is_inside = pairs.are_inside(groups)
     disputed = np.intersect1d(pairs.right[is_inside & scores.is_vetoed], matched)
     votes = np.column_stack(list(scores.votes.values()))
     pair_bounds = np.searchsorted(pairs.right, [disputed, disputed + 1]).T

@@ -40,6 +40,16 @@ _NOBODY = re.compile(
     "driver|member of (the )?public|(name|details) (withheld|refused|not given|to follow))( [0-9])?"
 )
 
+# `normalise_person` changes a name only if this pattern matches it. It is in RE2's syntax.
+UNTIDY_PERSON = "|".join(
+    (
+        "[^a-z ]|^ |  | $",
+        f"^({'|'.join(_TITLES)})( |$)",
+        f"(^| )({'|'.join(_SUFFIXES)})$",
+        f"^({_NOBODY.pattern})$",
+    )
+)
+
 _TRADE_ABBREVIATIONS = {
     "bros": "brothers",
     "ctr": "centre",

@@ -16,9 +16,10 @@ from claimsift.links.parties.grades import (
     Grade,
     count_edits,
     grade_pairs,
-    longer_length,
+    once_for_each_pair,
     regrade,
     score_texts,
+    unshared_characters,
 )
 from claimsift.links.parties.table import BLANK, RecordTable, Vocabulary
 
@@ -85,13 +86,15 @@ def _grade_near_names(left: str, right: str) -> Grade:
     return Grade.DIFFERENT if ending != "e" and _is_known_name(shorter) else Grade.SIMILAR
 
 
+@once_for_each_pair
 def _grade_words(vocabulary: Vocabulary, left: np.ndarray, right: np.ndarray) -> np.ndarray:
     """Grade unequal words by their spelling alone."""
-    sizes, is_ascii = vocabulary.measure(len), vocabulary.measure(str.isascii).astype(bool)
-    shorter, longer = np.minimum(sizes[left], sizes[right]), longer_length(vocabulary, left, right)
-    edits = count_edits(vocabulary, left, right)
-    # Only a word that is all edits away from the other's start can be that start.
-    is_start = edits == longer - shorter
+    sizes, is_ascii = vocabulary.measure(len), vocabulary.measure(str.isascii)
+    left_size, right_size = sizes.take(left), sizes.take(right)
+    shorter, longer = np.minimum(left_size, right_size), np.maximum(left_size, right_size)
+    edits = count_edits(vocabulary, left, right, most=2)
+    # A word can be the start of another only if it has no character of its own.
+    is_start = (unshared_characters(vocabulary, left, right)[0] == 0) & (shorter < longer)
     is_start[is_start] = (
         score_texts(Prefix.similarity, vocabulary, left[is_start], right[is_start])
         == shorter[is_start]
@@ -110,6 +113,7 @@ def _grade_words(vocabulary: Vocabulary, left: np.ndarray, right: np.ndarray) ->
     )
 
 
+@once_for_each_pair
 def _grade_given_names(vocabulary: Vocabulary, left: np.ndarray, right: np.ndarray) -> np.ndarray:
     """Grade unequal given names by their spelling, and by what is known of given names."""
     grades = _grade_words(vocabulary, left, right)

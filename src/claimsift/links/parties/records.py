@@ -18,14 +18,16 @@ from claimsift.links.column_values import distinct_texts
 from claimsift.links.parties.addresses import normalise_address
 from claimsift.links.parties.birth_dates import normalise_birth_date
 from claimsift.links.parties.listed_parties import one_row_for_each_party
-from claimsift.links.parties.names import normalise_business, normalise_person
+from claimsift.links.parties.names import UNTIDY_PERSON, normalise_business, normalise_person
 from claimsift.links.parties.roles import PartyKind, PartyRole
+from claimsift.links.parties.threads import map_in_threads
 from claimsift.links.values.folding import fold_text, fold_texts
 from claimsift.links.values.keys import ValueFormat, folded_keys, folded_values
 from claimsift.links.values.phones import USUAL_DIGITS
 from claimsift.links.values.placeholders import are_blank, are_placeholder_keys, lack_shape
-from claimsift.links.values.texts import lengths, remove_pattern
-from claimsift.reading.cells.arrays import string_array
+from claimsift.links.values.texts import lengths, remove_pattern, transform_where
+from claimsift.reading.cells.arrays import matches_pattern, string_array
+from claimsift.reading.cells.distinct import FEW_CELLS
 from claimsift.reading.columns.column import Column, Columns
 
 # The qualifier is what a title, a suffix or a legal form says: see names.py.
@@ -83,7 +85,9 @@ def read_mentions(role: PartyRole, columns: Columns) -> RoleMentions:
     element. A column that the claims lack is read as blank.
     """
     size = len(next(iter(columns.values())).values) if columns else 0
-    given = {name: _texts_of(columns[name]) for name in role.columns if name in columns}
+    found = [name for name in role.columns if name in columns]
+    as_texts = map_in_threads(_texts_of, [columns[name] for name in found], size)
+    given = dict(zip(found, as_texts, strict=True))
     rows, texts = one_row_for_each_party(role, given, size)
     cells = {
         field: join_cells(field, [texts[name] for name in present])
@@ -130,7 +134,11 @@ def join_cells(field: str, columns: Sequence[pa.Array]) -> pa.Array:
     if len(columns) == 1:
         return columns[0]
     separator = "; " if field in _LISTED_FIELDS else " "
-    parts = [pc.if_else(are_blank(pc.ascii_lower(texts)), "", texts) for texts in columns]
+    parts = map_in_threads(
+        lambda texts: pc.if_else(are_blank(pc.ascii_lower(texts)), "", texts),
+        columns,
+        len(columns[0]),
+    )
     if field == "name":
         # The order of the columns is the order of the name, whatever commas they hold.
         parts = [pc.replace_substring(texts, ",", " ") for texts in parts]
@@ -140,12 +148,17 @@ def join_cells(field: str, columns: Sequence[pa.Array]) -> pa.Array:
 
 def make_records(kind: PartyKind, cells: Mapping[str, pa.Array], size: int) -> pa.Array:
     """Return `size` records, given the text of each field. A field that is not given is blank."""
+
+    def normalise_field(field: str) -> dict[str, pa.Array]:
+        encoded = cells[field].dictionary_encode()
+        return {
+            name: pc.utf8_slice_codeunits(normalised, 0, MAX_FIELD_LENGTH).take(encoded.indices)
+            for name, normalised in _normalise(kind, field, encoded.dictionary).items()
+        }
+
     values = dict.fromkeys(RECORD_FIELDS, pa.repeat("", size))
-    for field, texts in cells.items():
-        encoded = texts.dictionary_encode()
-        for name, normalised in _normalise(kind, field, encoded.dictionary).items():
-            shortened = pc.utf8_slice_codeunits(normalised, 0, MAX_FIELD_LENGTH)
-            values[name] = shortened.take(encoded.indices)
+    for normalised in map_in_threads(normalise_field, cells, size):
+        values |= normalised
     return pc.binary_join_element_wise(*values.values(), SEPARATOR)
 
 
@@ -154,23 +167,50 @@ def _normalise(kind: PartyKind, field: str, texts: pa.Array) -> dict[str, pa.Arr
     if field in _LISTED_FIELDS:
         return {field: _listed_values(field, texts)}
     folded = fold_texts(texts)
-    compact = remove_pattern(folded, _PUNCTUATION)
+    compact = _without_punctuation(folded)
     is_blank = are_blank(folded) | are_placeholder_keys(compact)
     if field == "name":
         is_blank = is_blank | lack_shape(folded, "any")
     folded = pc.if_else(is_blank, "", folded)
     if field == "name":
-        names = [_NAME_NORMALISERS[kind](text) for text in folded.to_pylist()]
-        return {
-            "name": pa.array([name.name for name in names], pa.string()),
-            "qualifier": pa.array([name.qualifier for name in names], pa.string()),
-        }
+        return _normalise_names(kind, folded)
     if field == "birth_date":
         return {field: _apply(normalise_birth_date, folded)}
     if field in ("address", "town"):
-        return {field: _apply(normalise_address, folded)}
+        return {field: _apply_to_words(normalise_address, folded)}
     # A spreadsheet drops the zeros at the start of a postcode or a number.
     return {field: pc.if_else(is_blank, "", pc.ascii_ltrim(compact, "0"))}
+
+
+def _without_punctuation(texts: pa.Array) -> pa.Array:
+    # The pattern is slow, and most texts have nothing for it to find but spaces.
+    texts = pc.replace_substring(texts, " ", "")
+    has_more = ~np.asarray(pc.ascii_is_alnum(texts))
+    return transform_where(texts, has_more, lambda others: remove_pattern(others, _PUNCTUATION))
+
+
+def _normalise_names(kind: PartyKind, texts: pa.Array) -> dict[str, pa.Array]:
+    """Return the normalised names and their qualifiers."""
+    may_change = np.ones(len(texts), bool)
+    if kind == "person" and len(texts) > FEW_CELLS:
+        may_change = matches_pattern(texts, UNTIDY_PERSON)
+    changed = [_NAME_NORMALISERS[kind](text) for text in texts.filter(may_change).to_pylist()]
+    names = pa.array([name.name for name in changed], pa.string())
+    qualifiers = pa.array([name.qualifier for name in changed], pa.string())
+    if len(changed) < len(texts):
+        names = pc.replace_with_mask(texts, may_change, names)
+        qualifiers = pc.replace_with_mask(pa.repeat("", len(texts)), may_change, qualifiers)
+    return {"name": names, "qualifier": qualifiers}
+
+
+def _apply_to_words(normalise: Callable[[str], str], texts: pa.Array) -> pa.Array:
+    """Apply a function that treats each word on its own. Words repeat far more than texts do."""
+    if len(texts) <= FEW_CELLS:
+        return _apply(normalise, texts)
+    split = pc.split_pattern(texts, " ")
+    encoded = split.flatten().dictionary_encode()
+    words = _apply(normalise, encoded.dictionary).take(encoded.indices)
+    return _join_values(np.asarray(pc.list_parent_indices(split)), words, len(texts))
 
 
 def _apply(normalise: Callable[[str], str], texts: pa.Array) -> pa.Array:
@@ -183,7 +223,15 @@ def _listed_values(field: str, texts: pa.Array) -> pa.Array:
     keys = remove_pattern(folded_keys(values, _LISTED_FIELDS[field]), r"[\x00-\x20]")
     if field == "phone":
         keys = pc.utf8_slice_codeunits(keys, -_PHONE_DIGITS)
-    is_real = lengths(keys) > 0
-    offsets = np.searchsorted(positions[is_real], np.arange(len(texts) + 1))
-    lists = pa.ListArray.from_arrays(offsets.astype(np.int32), keys.filter(is_real))
+    return _join_values(positions, keys, len(texts))
+
+
+def _join_values(positions: np.ndarray, values: pa.Array, size: int) -> pa.Array:
+    """Join the values that are not blank into `size` texts, with spaces between them.
+
+    `positions` has the index of each value's text, in ascending order.
+    """
+    is_real = lengths(values) > 0
+    offsets = np.append(0, np.bincount(positions[is_real], minlength=size).cumsum())
+    lists = pa.ListArray.from_arrays(offsets.astype(np.int32), values.filter(is_real))
     return pc.binary_join(lists, " ")

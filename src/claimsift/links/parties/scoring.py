@@ -5,12 +5,15 @@ and the desk all use it.
 """
 
 from dataclasses import dataclass
+from functools import cached_property, reduce
 
 import numpy as np
 
 from claimsift.links.parties.comparison import CONTACT_FIELDS, PLACE_FIELDS, ComparedPairs
 from claimsift.links.parties.grades import Grade
 from claimsift.links.parties.matcher import FieldWeights, Matcher
+from claimsift.links.parties.table import RecordTable, Vocabulary, hash_text
+from claimsift.links.parties.threads import map_batches, map_in_threads
 from claimsift.links.parties.vetoes import APART, are_generation_apart, cast_votes
 
 # A pair matches from this probability on. Below it, a pair is doubtful down to the second.
@@ -18,7 +21,7 @@ MATCH_PROBABILITY = 0.5
 DOUBTFUL_PROBABILITY = 0.05
 # An address implies its postcode and town, and a move changes all three. So the strongest of
 # their weights for a match, and the strongest against, count in full, and the others by this share.
-_FURTHER_PLACE_SHARE = 0.25
+_FURTHER_PLACE_SHARE = np.float32(0.25)
 
 
 @dataclass(frozen=True)
@@ -35,17 +38,17 @@ class PairScores:
     votes: dict[str, np.ndarray]
     is_puzzling: np.ndarray
 
-    @property
+    @cached_property
     def probability(self) -> np.ndarray:
         """The probability of a match by the weights alone, before any veto."""
         return np.asarray(1 / (1 + np.exp2(-np.clip(self.log_odds, -60, 60))))
 
-    @property
+    @cached_property
     def is_vetoed(self) -> np.ndarray:
         """Whether any veto keeps the pair apart."""
-        return np.asarray(np.logical_or.reduce([vote == APART for vote in self.votes.values()]))
+        return np.asarray(reduce(np.maximum, self.votes.values()) == APART)
 
-    @property
+    @cached_property
     def is_match(self) -> np.ndarray:
         """Whether the two records, seen alone, describe one party."""
         return self.is_supported & ~self.is_vetoed & (self.probability >= MATCH_PROBABILITY)
@@ -59,7 +62,28 @@ class PairScores:
 
 def score_pairs(matcher: Matcher, pairs: ComparedPairs) -> PairScores:
     """Score pairs whose fields have been graded."""
-    log_odds = np.float32(matcher.prior) + sum(field_weights(matcher, pairs).values())
+    limits = _value_limits(matcher, pairs.table)
+    batches = map_batches(
+        lambda batch: _score_batch(matcher, pairs.take(batch), limits), len(pairs.left)
+    )
+    if len(batches) == 1:
+        return batches[0]
+    return PairScores(
+        np.concatenate([batch.log_odds for batch in batches]),
+        np.concatenate([batch.is_supported for batch in batches]),
+        {
+            veto: np.concatenate([batch.votes[veto] for batch in batches])
+            for veto in batches[0].votes
+        },
+        np.concatenate([batch.is_puzzling for batch in batches]),
+    )
+
+
+def _score_batch(
+    matcher: Matcher, pairs: ComparedPairs, limits: dict[str, np.ndarray]
+) -> PairScores:
+    """Score some pairs, given the result of `_value_limits` for their table."""
+    log_odds = np.float32(matcher.prior) + sum(_weigh_fields(matcher, pairs, limits).values())
     if matcher.kind == "business":
         # A business's name is chosen to be its own, so it is enough where no veto objects.
         log_odds = np.where(
@@ -71,33 +95,70 @@ def score_pairs(matcher: Matcher, pairs: ComparedPairs) -> PairScores:
 
 def field_weights(matcher: Matcher, pairs: ComparedPairs) -> dict[str, np.ndarray]:
     """Return what each field adds to each pair's log odds."""
-    weights = {field: _weigh(field, matcher.weights[field], pairs) for field in pairs.grades}
-    places = np.stack([weights[field] for field in PLACE_FIELDS])
-    position = np.arange(len(PLACE_FIELDS))[:, np.newaxis]
-    is_strongest = np.where(
-        places > 0, position == places.argmax(axis=0), position == places.argmin(axis=0)
-    )
-    places[~is_strongest] *= _FURTHER_PLACE_SHARE
-    return weights | dict(zip(PLACE_FIELDS, places, strict=True))
+    return _weigh_fields(matcher, pairs, _value_limits(matcher, pairs.table))
 
 
-def _weigh(field: str, weights: FieldWeights, pairs: ComparedPairs) -> np.ndarray:
-    """Return one field's weight for each pair: that of its grade, or less for a common value."""
-    grades = pairs.grades[field]
-    result = np.asarray(weights.by_grade, np.float32)[grades]
-    agreeing = np.flatnonzero(grades < Grade.DIFFERENT)
-    if not len(agreeing) or not len(weights.common_hashes):
+def _value_limits(matcher: Matcher, table: RecordTable) -> dict[str, np.ndarray]:
+    """Return the most that agreement with each record can weigh, for fields with common values."""
+
+    def limits_of(field: str) -> np.ndarray:
+        columns = table.values_of(field)
+        hashes, place_of_value = columns[0].vocabulary.derive(_sorted_hashes)
+        by_value = matcher.weights[field].limits(hashes).take(place_of_value)
+        # Of several phones, the commonest counts, since the grade does not say which one agreed.
+        return reduce(np.minimum, [by_value.take(values.codes) for values in columns])
+
+    fields = [field for field, weights in matcher.weights.items() if len(weights.common_hashes)]
+    return dict(zip(fields, map_in_threads(limits_of, fields, table.size), strict=True))
+
+
+def _sorted_hashes(vocabulary: Vocabulary) -> tuple[np.ndarray, np.ndarray]:
+    """Return the values' hashes, sorted for a quick search, and each value's place among them."""
+    hashes = vocabulary.measure(hash_text)
+    order = np.argsort(hashes)
+    places = np.empty_like(order)
+    places[order] = np.arange(len(order))
+    return hashes.take(order), places
+
+
+def _weigh_fields(
+    matcher: Matcher, pairs: ComparedPairs, limits: dict[str, np.ndarray]
+) -> dict[str, np.ndarray]:
+    """Return each field's weights, given the result of `_value_limits` for the pairs' table."""
+    weights = {
+        field: _weigh(field, matcher.weights[field], pairs, limits.get(field))
+        for field in pairs.grades
+    }
+    places = [weights[field] for field in PLACE_FIELDS]
+    highest, lowest = reduce(np.maximum, places), reduce(np.minimum, places)
+    # Of two equal weights, only the first counts in full.
+    for_is_counted = against_is_counted = np.zeros(len(highest), bool)
+    for place in places:
+        is_strongest_for = (place > 0) & (place == highest) & ~for_is_counted
+        is_strongest_against = (place < 0) & (place == lowest) & ~against_is_counted
+        for_is_counted = for_is_counted | is_strongest_for
+        against_is_counted = against_is_counted | is_strongest_against
+        place *= np.maximum(is_strongest_for | is_strongest_against, _FURTHER_PLACE_SHARE)
+    return weights
+
+
+def _weigh(
+    field: str, weights: FieldWeights, pairs: ComparedPairs, limits: np.ndarray | None
+) -> np.ndarray:
+    """Return one field's weight for each pair: that of its grade, or less for a common value.
+
+    `limits` has the most that agreement with each record can weigh, or is None if none is common.
+    """
+    result = np.asarray(weights.by_grade, np.float32).take(pairs.grades[field])
+    if limits is None:
         return result
-    # Of several phones, the commonest counts, since the grade does not say which one agreed.
-    limits = np.minimum.reduce(
-        [weights.limits(values.hashes) for values in pairs.table.values_of(field)]
-    )
-    right_limits = limits[pairs.right[agreeing]]
+    agreeing = np.flatnonzero(pairs.agree(field, worst=Grade.SIMILAR))
+    right_limits = limits.take(pairs.right.take(agreeing))
     if field in ("given_name", "surname"):
         # The right record's word for this field is its other word where the names are swapped.
-        right_limits[pairs.is_swapped[agreeing]] = np.inf
-    lowest = np.minimum(limits[pairs.left[agreeing]], right_limits)
-    result[agreeing] = np.minimum(result[agreeing], lowest)
+        right_limits[pairs.is_swapped.take(agreeing)] = np.inf
+    lowest = np.minimum(limits.take(pairs.left.take(agreeing)), right_limits)
+    result[agreeing] = np.minimum(result.take(agreeing), lowest)
     return result
 
 

@@ -5,15 +5,21 @@ field exactly when their codes are equal, so most comparisons need no text.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cache
+from threading import RLock
+from typing import Any, TypeVar
 from zlib import crc32
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from claimsift.links.parties.records import RECORD_FIELDS, SEPARATOR
+from claimsift.links.parties.records import RECORD_FIELDS, SEPARATOR, Records, as_records
 from claimsift.links.parties.roles import PartyKind
+from claimsift.links.parties.threads import map_in_threads
+
+Derived = TypeVar("Derived")
 
 # The code of a blank value.
 BLANK = 0
@@ -21,19 +27,49 @@ BLANK = 0
 _LISTED_VALUES = 3
 
 
-@dataclass(frozen=True)
 class Vocabulary:
     """The distinct values of a field, as an array of Python strings. The first is ""."""
 
-    values: np.ndarray
-    _measures: dict[Callable[[str], int], np.ndarray] = field(default_factory=dict)
+    def __init__(self, values: np.ndarray) -> None:
+        self.values = values
+        self._results: dict[Callable[..., Any], Any] = {}
+        self._lock = RLock()
+
+    def derive(self, function: Callable[["Vocabulary"], Derived]) -> Derived:
+        """Return a function's result for the whole vocabulary. It is computed only once."""
+        return self._remember(function, lambda: function(self))
 
     def measure(self, function: Callable[[str], int]) -> np.ndarray:
-        """Return a function's result for each value. It is computed once for each function."""
-        if function not in self._measures:
-            results = np.fromiter(map(function, self.values), np.int64, len(self.values))
-            self._measures[function] = results
-        return self._measures[function]
+        """Return a function's result for each value. It is computed only once."""
+        return self._remember(
+            function, lambda: np.fromiter(map(function, self.values), np.int64, len(self.values))
+        )
+
+    def _remember(self, key: Callable[..., Any], compute: Callable[[], Derived]) -> Derived:
+        if key not in self._results:
+            with self._lock:
+                # Another thread may have computed it while this one waited.
+                if key not in self._results:
+                    self._results[key] = compute()
+        return self._results[key]
+
+    def keep_characters(self, test: Callable[[str], bool]) -> list[str]:
+        """Return each value with only the characters that pass a test."""
+        return SEPARATOR.join(self.values).translate(_character_filter(test)).split(SEPARATOR)
+
+
+class _CharacterFilter(dict[int, int | None]):
+    """A translation table that keeps SEPARATOR and the characters that pass a test."""
+
+    def __init__(self, test: Callable[[str], bool]) -> None:
+        self._test = test
+
+    def __missing__(self, code: int) -> int | None:
+        self[code] = code if chr(code) == SEPARATOR or self._test(chr(code)) else None
+        return self[code]
+
+
+_character_filter = cache(_CharacterFilter)
 
 
 @dataclass(frozen=True)
@@ -50,7 +86,7 @@ class FieldValues:
 
     def measure(self, function: Callable[[str], int]) -> np.ndarray:
         """Return a function's result for each record's value."""
-        return np.asarray(self.vocabulary.measure(function)[self.codes])
+        return self.vocabulary.measure(function).take(self.codes)
 
 
 def hash_text(text: str) -> int:
@@ -58,7 +94,7 @@ def hash_text(text: str) -> int:
     return crc32(text.encode())
 
 
-def _encode(*columns: pa.Array) -> list[FieldValues]:
+def encode_texts(*columns: pa.Array) -> list[FieldValues]:
     """Encode several arrays of one length with one vocabulary."""
     encoded = pa.concat_arrays([pa.array([""]), *columns]).dictionary_encode()
     vocabulary = Vocabulary(encoded.dictionary.to_numpy(zero_copy_only=False))
@@ -68,13 +104,14 @@ def _encode(*columns: pa.Array) -> list[FieldValues]:
 
 def _split_name(names: FieldValues) -> list[FieldValues]:
     """Return the first word, the middle words and the last word. A lone word is the last."""
-    parts: tuple[list[str], ...] = ([], [], [])
+    firsts, middles, lasts = [], [], []
     for name in names.vocabulary.values:
         start, _, last = name.rpartition(" ")
         first, _, middle = start.partition(" ")
-        for part, text in zip(parts, (first, middle, last), strict=True):
-            part.append(text)
-    encoded = _encode(*(pa.array(part, pa.string()) for part in parts))
+        firsts.append(first)
+        middles.append(middle)
+        lasts.append(last)
+    encoded = encode_texts(*(pa.array(part, pa.string()) for part in (firsts, middles, lasts)))
     return [FieldValues(part.vocabulary, part.codes[names.codes]) for part in encoded]
 
 
@@ -83,7 +120,7 @@ def _split_list(lists: FieldValues) -> list[FieldValues]:
     if not any(" " in text for text in lists.vocabulary.values):
         return [lists]
     padded = [text.split() + [""] * _LISTED_VALUES for text in lists.vocabulary.values]
-    encoded = _encode(
+    encoded = encode_texts(
         *(pa.array([values[place] for values in padded]) for place in range(_LISTED_VALUES))
     )
     return [FieldValues(part.vocabulary, part.codes[lists.codes]) for part in encoded]
@@ -101,10 +138,12 @@ class RecordTable:
         self.kind = kind
         self.size = len(records)
         parts = pc.split_pattern(records, SEPARATOR)
-        self.fields = {
-            name: _encode(pc.list_element(parts, position))[0]
-            for position, name in enumerate(RECORD_FIELDS)
-        }
+        fields = map_in_threads(
+            lambda position: encode_texts(pc.list_element(parts, position))[0],
+            range(len(RECORD_FIELDS)),
+            self.size,
+        )
+        self.fields = dict(zip(RECORD_FIELDS, fields, strict=True))
         if kind == "person":
             words = _split_name(self.fields["name"])
             self.fields.update(zip(("given_name", "middle_names", "surname"), words, strict=True))
@@ -113,3 +152,12 @@ class RecordTable:
     def values_of(self, name: str) -> list[FieldValues]:
         """Return a field's values: one item for most fields, and up to three for a listed one."""
         return self.listed.get(name) or [self.fields[name]]
+
+
+def sorted_table(kind: PartyKind, records: Records) -> tuple[RecordTable, np.ndarray]:
+    """Return a table of the distinct records in sorted order, and each record's index in it."""
+    encoded = as_records(records).dictionary_encode()
+    order = np.asarray(pc.sort_indices(encoded.dictionary))
+    places = np.empty(len(order), np.int32)
+    places[order] = np.arange(len(order))
+    return RecordTable(kind, encoded.dictionary.take(order)), places[np.asarray(encoded.indices)]

@@ -26,8 +26,7 @@ _NAMESAKE_SHARE = 0.5
 def fit_tolerances(pairs: ComparedPairs, random_pairs: ComparedPairs) -> Tolerances:
     """Return the conflicts that relatives are too rare to explain, given a file's pairs."""
     shares_home = pairs.agree("address") | (
-        pairs.agree("postcode", "phone", worst=Grade.SAME)
-        & (pairs.grades["address"] == Grade.MISSING)
+        pairs.agree("postcode", "phone", worst=Grade.SAME) & pairs.have(Grade.MISSING, "address")
     )
     at_home = pairs.take(shares_home & pairs.agree("surname", worst=Grade.TYPO))
     names_agree, names_differ = at_home.agree("given_name"), at_home.differ("given_name")

@@ -44,7 +44,7 @@ def cast_votes(pairs: ComparedPairs, tolerances: Tolerances) -> dict[str, np.nda
 
 def _vote(apart: np.ndarray, together: np.ndarray) -> np.ndarray:
     """Return APART where `apart` is set, TOGETHER where only `together` is, and otherwise 0."""
-    return np.where(apart, np.int8(APART), together * np.int8(TOGETHER))
+    return np.asarray(apart * np.int8(APART) + (together & ~apart) * np.int8(TOGETHER))
 
 
 def are_generation_apart(pairs: ComparedPairs) -> np.ndarray:
@@ -52,14 +52,13 @@ def are_generation_apart(pairs: ComparedPairs) -> np.ndarray:
     dates = pairs.table.fields["birth_date"]
     years = years_apart(dates.vocabulary, dates.codes[pairs.left], dates.codes[pairs.right])
     least, most = GENERATION_YEARS
-    return (pairs.grades["birth_date"] != Grade.MISSING) & (years >= least) & (years <= most)
+    return ~pairs.have(Grade.MISSING, "birth_date") & (years >= least) & (years <= most)
 
 
 def _person_votes(pairs: ComparedPairs, tolerances: Tolerances) -> dict[str, np.ndarray]:
     """Vote on pairs of people. The same identity number excuses a conflict in one other field."""
-    given_name, birth_date = pairs.grades["given_name"], pairs.grades["birth_date"]
-    has_same_id = pairs.grades["id"] == Grade.SAME
-    has_same_birth_date = birth_date == Grade.SAME
+    has_same_id = pairs.have(Grade.SAME, "id")
+    has_same_birth_date = pairs.have(Grade.SAME, "birth_date")
     names_agree = pairs.agree("given_name") & pairs.agree("surname")
     names_differ = pairs.differ("given_name", "surname")
     dates_differ = pairs.differ("birth_date")
@@ -68,8 +67,9 @@ def _person_votes(pairs: ComparedPairs, tolerances: Tolerances) -> dict[str, np.
 
     # With one birth date, a new surname is a marriage, but another given name may be a twin's.
     may_be_twins = pairs.differ("given_name") & (not tolerances.names_with_one_birth_date)
-    may_be_spouses = (names_differ | (given_name == Grade.SIMILAR)) & (not tolerances.names)
-    name_conflict = np.where(has_same_birth_date, may_be_twins, may_be_spouses)
+    may_be_spouses = names_differ | pairs.have(Grade.SIMILAR, "given_name")
+    may_be_spouses &= not tolerances.names
+    name_conflict = (has_same_birth_date & may_be_twins) | (~has_same_birth_date & may_be_spouses)
     name_conflict &= ~(dates_agree & ~pairs.differ("given_name"))
     if tolerances.birth_dates:
         shares_home = pairs.agree("address", "postcode", *CONTACT_FIELDS, worst=Grade.SIMILAR)
@@ -77,7 +77,7 @@ def _person_votes(pairs: ComparedPairs, tolerances: Tolerances) -> dict[str, np.
     else:
         date_conflict = dates_differ | may_be_parent
 
-    has_name_and_date = (birth_date != Grade.MISSING) & (given_name != Grade.MISSING)
+    has_name_and_date = ~pairs.have(Grade.MISSING, "birth_date", "given_name")
     return {
         "name": _vote(name_conflict & ~has_same_id, names_agree | has_same_birth_date),
         "birth_date": _vote(date_conflict & ~has_same_id, dates_agree | has_same_id),
@@ -91,6 +91,8 @@ def _person_votes(pairs: ComparedPairs, tolerances: Tolerances) -> dict[str, np.
 def _qualifier_votes(pairs: ComparedPairs, words: Sequence[str], excused: np.ndarray) -> np.ndarray:
     """Vote APART where the names' qualifiers have different ones of these words."""
     qualifiers = pairs.table.fields["qualifier"]
+    if len(qualifiers.vocabulary.values) == 1:
+        return np.zeros(len(pairs.left), np.int8)
     # Each word has one bit, so two qualifiers share a word if they share a bit.
     bits = np.array(
         [
@@ -99,7 +101,7 @@ def _qualifier_votes(pairs: ComparedPairs, words: Sequence[str], excused: np.nda
         ],
         np.int8,
     )
-    left, right = bits[qualifiers.codes[pairs.left]], bits[qualifiers.codes[pairs.right]]
+    left, right = (bits.take(qualifiers.codes.take(side)) for side in (pairs.left, pairs.right))
     share_a_word = (left & right) > 0
     return _vote((left > 0) & (right > 0) & ~share_a_word & ~excused, share_a_word)
 
@@ -110,7 +112,7 @@ def _is_two_letters(legal_form: str) -> bool:
 
 def _business_votes(pairs: ComparedPairs) -> dict[str, np.ndarray]:
     """Vote on pairs of businesses. The same company number excuses any conflict."""
-    has_same_id = pairs.grades["id"] == Grade.SAME
+    has_same_id = pairs.have(Grade.SAME, "id")
     is_near = pairs.agree(*PLACE_FIELDS) | pairs.agree(*CONTACT_FIELDS, worst=Grade.SAME)
     # "Ltd" and "Limited" are one form, but Garage AB and Garage AG are two businesses.
     forms = pairs.table.fields["qualifier"]

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -28,9 +28,14 @@ ERROR_VALUES = frozenset(
 )
 
 
+@cache
+def _blank_identifiers() -> pa.Array:
+    return string_array(MISSING | ERROR_VALUES)
+
+
 def is_blank_identifier(texts: pa.Array | pa.ChunkedArray) -> np.ndarray:
     """Mark the ids or keys that spell a missing value or a spreadsheet's error."""
-    return np.asarray(pc.is_in(pc.utf8_lower(texts), string_array(MISSING | ERROR_VALUES)))
+    return np.asarray(pc.is_in(pc.utf8_lower(texts), _blank_identifiers()))
 
 
 @dataclass(frozen=True)

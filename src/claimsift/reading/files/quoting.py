@@ -79,7 +79,9 @@ def open_quote(source: str, row: int, fault: str) -> InputError:
 
 def unguard(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """Remove the apostrophes that keep a spreadsheet from running text as a formula."""
-    if not pc.any(pc.match_substring_regex(column, rf"(?:\A|[{BREAKS}])'")).as_py():
+    # The pattern is slow, and few cells have an apostrophe at all.
+    quoted = column.filter(pc.match_substring(column, "'"))
+    if not pc.any(pc.match_substring_regex(quoted, rf"(?:\A|[{BREAKS}])'")).as_py():
         return column
     column = pc.replace_substring_regex(column, rf"\A'({FORMULA})", r"\1")
     return pc.replace_substring_regex(column, f"([{BREAKS}])'({INNER_FORMULA})", r"\1\2")
