@@ -12,11 +12,13 @@ outcomes are final. Notices and findings are notes or warnings for the user. The
 name the columns that have a special use, and its `labels` say how training read the outcomes.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 import pyarrow as pa
+from scipy.special import pdtr
 
 from claimsift.dataset.implied import with_implied_settings
 from claimsift.dataset.outcomes.audit_weights import AuditWeights
@@ -25,6 +27,7 @@ from claimsift.dataset.outcomes.maturity_findings import maturity_findings, outc
 from claimsift.dataset.outcomes.outcome_record import OutcomeRecord
 from claimsift.dataset.outcomes.weighting import Outcomes, max_per_claim, weigh_outcomes
 from claimsift.evaluation.collapse import MOSTLY_SETTLED
+from claimsift.evaluation.development import Development
 from claimsift.evaluation.ranking import effective_count
 from claimsift.findings import Finding
 from claimsift.monitoring.picked import Picks, weigh_picks
@@ -57,6 +60,8 @@ from claimsift.scoring.rules.rulebook import rulebook_for_model
 _SCORE_TOLERANCE = 0.06
 # Another model wrote the worklist if more than this share of its scores differ.
 _MAX_SHARE_OF_OTHER_SCORES = 0.2
+# Open claims are too few to hold the frauds still to come if chance would give so few this rarely.
+_TOO_FEW_OPEN = 0.01
 
 
 @dataclass(frozen=True)
@@ -77,6 +82,7 @@ class MonitoredBatch:
         ruled: Whether rules had a say in `refer`.
         before_collapse: If the fraud rate collapses in the newest claims, a mask of the earlier
             claims whose outcomes seem settled. Otherwise None.
+        referrals_lag: Whether too few referrals are decided, for their age, to say what they hold.
     """
 
     source: str
@@ -94,6 +100,7 @@ class MonitoredBatch:
     rules: AppliedRules | None = None
     ruled: bool = False
     before_collapse: np.ndarray | None = None
+    referrals_lag: bool = False
 
     def with_referrals(self) -> "MonitoredBatch":
         """Return a copy that also weights unaudited referrals, and so is not a fair sample."""
@@ -152,13 +159,66 @@ def _level_is_known(model: FraudArtifact, record: OutcomeRecord, outcomes: Outco
 def _came_sooner(outcomes: Outcomes, is_open: np.ndarray) -> bool:
     """Return whether the development predicts more frauds than the open claims could hold.
 
-    That shows that these frauds were confirmed faster than those of training. The predicted total
-    is the confirmed frauds divided by the mean maturity. The most that is possible is the confirmed
-    frauds plus the claims that `is_open` marks.
+    That shows that these frauds were confirmed faster than it says. The frauds still to come are
+    the fraud rate times the maturity that the claims lack. Newer claims that are all open could
+    hide the excess, so the claims beyond each age are also tested alone, with a margin for chance.
     """
-    used = outcomes.weight > 0
-    frauds, settled = outcomes.outcome[used].sum(), outcomes.maturity[used].sum()
-    return bool(frauds * used.sum() > settled * (frauds + is_open[used].sum()))
+    used = np.flatnonzero(outcomes.weight > 0)
+    if outcomes.maturing is None or not used.size:
+        return False
+    used = used[np.argsort(-outcomes.maturing.age[used], kind="stable")]
+    age, maturity = outcomes.maturing.age[used], outcomes.maturity[used]
+    is_last_of_age = np.r_[age[1:] != age[:-1], True]
+    rate = outcomes.outcome[used].sum() / maturity.sum()
+    to_come = rate * np.cumsum(1 - maturity)[is_last_of_age].clip(0)
+    still_open = np.cumsum(is_open[used])[is_last_of_age]
+    return bool(to_come[-1] > still_open[-1] or np.any(pdtr(still_open, to_come) < _TOO_FEW_OPEN))
+
+
+def _weigh_at_own_pace(
+    weigh: Callable[..., tuple[Outcomes, AuditWeights]],
+    written: np.ndarray,
+    record: OutcomeRecord,
+    development: Development | None,
+) -> tuple[Outcomes, AuditWeights]:
+    """Weight the outcomes by the `development` of training, unless the batch contradicts it.
+
+    `weigh` takes outcomes and their record. If frauds came sooner, the batch's own development is
+    tried. If that is too slow as well, as when many cases were closed on one day, closed claims
+    count in full and open ones not at all. A file of closed claims can contradict neither.
+    """
+    for usual in (development, None) if development else (None,):
+        outcomes, checked = weigh(written, record, usual=usual)
+        recorded, maturing = _recorded(written, record, outcomes), outcomes.maturing
+        is_open = np.isnan(recorded)
+        shows_open_claims = record.lists_open_claims or (
+            record.outcome_date is not None
+            and not (maturing and maturing.closed_only)
+            and np.any(is_open & ~outcomes.unchecked)
+        )
+        if not (shows_open_claims and _came_sooner(outcomes, is_open)):
+            return outcomes, checked
+    if record.outcome_date is None:
+        return outcomes, checked
+    return weigh(recorded, replace(record, outcome_date=None, delay=0))
+
+
+def _referrals_lag(
+    outcomes: Outcomes, written: np.ndarray, refer: np.ndarray, probability: np.ndarray | None
+) -> bool:
+    """Return whether so few referrals are decided that the work on them must be behind.
+
+    The open ones then show no fraud because nobody has looked, which says nothing of the model. The
+    sign is that all decisions together are under half the frauds that should be confirmed by now.
+    """
+    maturing = outcomes.maturing
+    rows = refer & outcomes.counted & ~outcomes.unchecked
+    if maturing is None or not np.isnan(written[rows]).any():
+        return False
+    decided = np.sum(~np.isnan(written[rows]))
+    if probability is None or not decided:
+        return not decided
+    return bool(decided < probability[rows] @ maturing.development.at(maturing.age[rows]) / 2)
 
 
 def _recorded(written: np.ndarray, record: OutcomeRecord, outcomes: Outcomes) -> np.ndarray:
@@ -203,8 +263,12 @@ def _read_outcomes(
     protected = read_protected(model, table, request, notices)
     if np.isnan(written).all():
         return written, OutcomeRecord(time), protected
-    request = with_implied_settings(request, table, has_dates(time))
-    return written, outcome_record(model, table, request, time, notices), protected
+    implied = with_implied_settings(request, table, has_dates(time))
+    record = outcome_record(model, table, implied, time, notices)
+    # Dates that served training or the store are no mistake, though they show no delay here.
+    if request.outcome_date is None and record.closed_on_arrival:
+        record = replace(record, outcome_date=None, delay=0)
+    return written, replace(record, lists_open_claims=bool(table.implied)), protected
 
 
 def read_batch(model: FraudArtifact, source: Source, request: MonitorOptions) -> MonitoredBatch:
@@ -252,22 +316,15 @@ def read_batch(model: FraudArtifact, source: Source, request: MonitorOptions) ->
     if table.implied.get("decided") and not (development or record.outcome_date or record.delay):
         # Closed cases are final, so a run without fraud is no sign of outcomes still to come.
         record = replace(record, delay=0)
-    weigh = partial(weigh_outcomes, written, record, plan, claim, counted, refer=refer)
-    outcomes, checked = weigh(usual=development)
-    if development and (table.implied or record.outcome_date):
-        is_open = np.isnan(_recorded(written, record, outcomes))
-        # If the development of training is too slow for this batch, the batch is weighted without
-        # it. A file with no open cases cannot show that, as it may have left them out. A desk can.
-        if (table.implied or outcomes.pending.any()) and _came_sooner(outcomes, is_open):
-            outcomes, checked = weigh()
+    weigh = partial(weigh_outcomes, plan=plan, claim=claim, counted=counted, refer=refer)
+    outcomes, checked = _weigh_at_own_pace(weigh, written, record, development)
     level_is_known, before_collapse = _level_is_known(model, record, outcomes), None
     on_maturity = maturity_findings(outcomes, written, target)
     if (maturing := outcomes.maturing) and maturing.basis == "collapse" and not maturing.assumed:
         # A fall in one batch is too little reason to replace outcomes that are filled in.
         before_collapse = maturing.development.at(maturing.age) >= MOSTLY_SETTLED
         on_maturity = list(map(_taken_as_written, on_maturity))
-        final = replace(record, delay=0)
-        outcomes, checked = weigh_outcomes(written, final, plan, claim, counted, refer=refer)
+        outcomes, checked = weigh(written, replace(record, delay=0))
     notices += on_maturity
     notices += outcomes_after_export(record, written)
 
@@ -303,4 +360,5 @@ def read_batch(model: FraudArtifact, source: Source, request: MonitorOptions) ->
         rules=rules,
         ruled=rules is not None if checked.refer is None else has_rules_column,
         before_collapse=before_collapse,
+        referrals_lag=_referrals_lag(outcomes, written, refer, assessment.decisions.probability),
     )

@@ -244,7 +244,8 @@ def delivered_by(monitored: MonitoredBatch, model: FraudArtifact, rows: np.ndarr
     fair, monitored = monitored, monitored.with_referrals()
     referred, others = rows & monitored.refer, rows & ~monitored.refer
     referrals, claims = _size(monitored, referred), float(monitored.row_weight[rows].sum())
-    caught = _bounded_frauds(monitored, referred) if monitored.picks.speak_for_referrals else None
+    is_estimable = monitored.picks.speak_for_referrals and not monitored.referrals_lag
+    caught = _bounded_frauds(monitored, referred) if is_estimable else None
     figures: dict[str, Estimate | None] = {"frauds_caught": caught}
     if caught and referrals:
         figures["precision"] = caught.times(1 / referrals)

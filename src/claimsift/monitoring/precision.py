@@ -208,7 +208,7 @@ def precision_test(
     elif monitored.checked.representative:
         rows = top_ranked(monitored, monitored.outcomes.counted, model.referred_share)
         figure = precision_at(model, forecast, model.referred_share)
-        if monitored.weight[rows].any():
+        if monitored.weight[rows].any() and not monitored.referrals_lag:
             value, _ = with_open_referrals(monitored, rows, fraud_share(monitored, rows))
     else:
         return None

@@ -175,10 +175,12 @@ def _confirmed_so_far(monitored: MonitoredBatch, test: PrecisionTest | None) -> 
         or not np.isnan(monitored.recorded[rows]).any()
     ):
         return ""
-    confirmed = f" So far {np.nansum(monitored.recorded[rows]):,.0f} referred frauds are confirmed"
+    frauds = np.nansum(monitored.recorded[rows])
+    verb = "is" if frauds == 1 else "are"
+    confirmed = f" So far {format_count(frauds, 'referred fraud')} {verb} confirmed"
     if not monitored.outcomes.unchecked[rows].any():
         due = test.forecast.value * maturing.development.at(maturing.age[rows]).sum()
-        confirmed += f", where {due:,.0f} are expected by now"
+        confirmed += f", where {due:,.0f} {'is' if round(due) == 1 else 'are'} expected by now"
     return confirmed + ". The estimates allow for those still to come."
 
 
@@ -234,6 +236,8 @@ def _why_undecided(monitored: MonitoredBatch, test: PrecisionTest) -> Text:
             "The referrals that were picked for a check are no fair sample of them all, so only "
             "counts are shown."
         )
+    if monitored.referrals_lag and not np.isnan(monitored.recorded[test.rows]).all():
+        return "Too few referrals have been decided to show what the open ones hold."
     if not test.outcomes:
         return "No referral has a settled outcome."
     reason = _against(_subject(monitored, test), test.value, test.expected, ".1%")

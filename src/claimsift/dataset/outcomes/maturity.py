@@ -30,13 +30,14 @@ class KnownOutcomes:
 
     `outcome` is 1 for fraud, 0 for honest and NaN for unknown. A `pending` claim is still open, and
     has 0 for no fraud so far. `weight` is below 1 for a young claim, in which a fraud may not have
-    been confirmed yet.
+    been confirmed yet. `closed_only` says that the file seems to lack the claims that are open.
     """
 
     outcome: np.ndarray
     weight: np.ndarray
     pending: np.ndarray
     development: Development | None = None
+    closed_only: bool = False
 
 
 def settled(outcome: np.ndarray) -> KnownOutcomes:
@@ -61,18 +62,39 @@ def _probability_open(undecided: np.ndarray, age: np.ndarray, developed: np.ndar
     return chance.clip(0) * (developed < 1)
 
 
-def _honest_inclusion_probability(timeline: Timeline, honest: np.ndarray) -> np.ndarray:
-    """Estimate the probability that an honest claim of each row's age is in the file.
+def _young_claims_are_all_there(age: np.ndarray, closing: Development) -> bool:
+    """Return whether young claims are too many for a file that lacks those still open.
 
-    It is 1 unless the file lists closed claims only. Then it is the share closed by that age.
+    `closing` is the share of claims closed by each age. Claims are young until half are closed. In
+    a file of closed claims, each day then has fewer of them than the days before.
+    """
+    age = age[np.isfinite(age) & (age >= 0)]
+    half_closed = closing.age_at(0.5)
+    if not age.size or not age.min() < half_closed <= age.max():
+        return False
+    young_days = np.arange(age.min(), half_closed)
+    older_days = np.arange(half_closed, min(3 * half_closed, age.max()) + 1)
+    older = np.sum((age >= half_closed) & (age <= older_days[-1]))
+    daily = older / closing.at(older_days).sum()
+    if_closed_only, if_all = daily * closing.at(young_days).sum(), daily * len(young_days)
+    return bool(older and np.sum(age < half_closed) > (if_closed_only + if_all) / 2)
+
+
+def _honest_inclusion_probability(timeline: Timeline, honest: np.ndarray) -> np.ndarray | None:
+    """Estimate the chance that an honest claim of each row's age is in a file of closed claims.
+
+    That is the share closed by that age. The result is None if the file lists open claims too.
     """
     honest = honest & ~np.isnan(timeline.delay)
-    if honest.any():
-        closed = chain_ladder(timeline.delay[honest], timeline.age[honest]).at(timeline.age)
-        expected_open = np.sum(1 / closed[honest] - 1)
-        if np.sum(~timeline.outcome_known & (timeline.age >= 0)) < _FEW_OPEN * expected_open:
-            return closed.clip(1e-9)
-    return np.ones(len(honest))
+    if not honest.any():
+        return None
+    closing = chain_ladder(timeline.delay[honest], timeline.age[honest])
+    # The curve starts at 0 if many claims were closed on one day. Yet each listed one had a chance.
+    closed = closing.at(timeline.age).clip(min(share for share in closing.shares if share > 0))
+    expected_open = np.sum(1 / closed[honest] - 1)
+    if np.sum(~timeline.outcome_known & (timeline.age >= 0)) >= _FEW_OPEN * expected_open:
+        return None
+    return None if _young_claims_are_all_there(timeline.age, closing) else closed
 
 
 def known_outcomes(
@@ -80,11 +102,13 @@ def known_outcomes(
     timeline: Timeline,
     development: Development | None = None,
     weight: np.ndarray | None = None,
+    lists_open_claims: bool = False,
 ) -> KnownOutcomes:
     """Return the outcomes known on `timeline.as_of`, weighted for maturity. Later ones are ignored.
 
     Unless `development` is given, the chain ladder estimates it from the frauds confirmed by then.
-    `weight` is the number of claims that each row stands for.
+    `weight` is the number of claims that each row stands for. Unless `lists_open_claims` says that
+    the file is complete, it may be taken for one of closed claims only.
     """
     known, age = timeline.outcome_known, timeline.age
     weight = np.ones(len(age)) if weight is None else weight
@@ -100,13 +124,18 @@ def known_outcomes(
         still_open = _probability_open(~known[present], age[present], developed[present])
         inclusion[present] = np.maximum(inclusion[present], still_open)
     # The exposure is how much of a claim's chance to show a fraud has been observed so far.
-    exposure = inclusion * developed / _honest_inclusion_probability(timeline, known & ~fraud)
+    listed = None if lists_open_claims else _honest_inclusion_probability(timeline, known & ~fraud)
+    exposure = inclusion * developed / (1 if listed is None else listed)
     rate = min(weight[fraud].sum() / max(weight @ exposure, 1e-9), 0.5)
     maturity = np.where(
         fraud, 1, exposure * exposure_weight(developed, rate) / developed.clip(1e-9)
     )
     return KnownOutcomes(
-        np.where(maturity > 0, fraud, np.nan), maturity, ~known & (maturity > 0), development
+        outcome=np.where(maturity > 0, fraud, np.nan),
+        weight=maturity,
+        pending=~known & (maturity > 0),
+        development=development,
+        closed_only=listed is not None,
     )
 
 

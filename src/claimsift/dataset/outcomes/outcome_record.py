@@ -27,7 +27,8 @@ class OutcomeRecord:
     `time` and `outcome_date` are the columns that date each claim and its outcome. Without outcome
     dates, `delay` is the number of days after which an outcome is settled, and 0 means that all
     are. `as_of` is the day of the export, in days since 1970. `checker` says who chose each claim
-    for investigation: nobody, a person, a model or rule, or a random audit.
+    for investigation: nobody, a person, a model or rule, or a random audit. `lists_open_claims` is
+    true if the source is known to hold the claims that are still open, as a desk's store does.
     """
 
     time: Column | None
@@ -35,11 +36,20 @@ class OutcomeRecord:
     delay: float | None = None
     as_of: float | None = None
     checker: np.ndarray | None = None
+    lists_open_claims: bool = False
 
     @property
     def investigated(self) -> np.ndarray | None:
         """Marks the claims that were checked, if the file says."""
         return None if self.checker is None else self.checker != Checker.NOBODY
+
+    @property
+    def closed_on_arrival(self) -> bool:
+        """Whether there are outcome dates, and each is its claim's own date."""
+        if self.outcome_date is None or self.outcome_date.missing.all():
+            return False
+        delay = np.floor(self.outcome_date.values) - np.floor(self._claim_dates())
+        return not np.any(np.abs(delay) > 0)
 
     def timeline(self, outcome: np.ndarray) -> Timeline | None:
         """Return the day of each claim and its outcome, or None without outcome dates or a delay.

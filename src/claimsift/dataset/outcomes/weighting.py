@@ -49,6 +49,7 @@ class Maturing:
 
     `basis` says what the development comes from, and `timeline` has the dates, if there are any. An
     `assumed` development was stated or learned in training, and not estimated from these claims.
+    `closed_only` says that the file seems to lack the claims that are still open.
     """
 
     basis: Basis
@@ -56,6 +57,7 @@ class Maturing:
     age: np.ndarray
     timeline: Timeline | None
     assumed: bool
+    closed_only: bool = False
 
     @property
     def is_incomplete(self) -> bool:
@@ -199,12 +201,15 @@ def _weight_by_maturity(
     if timeline is not None:
         # A stated delay is a development in which all frauds are confirmed at that one age.
         stated = None if record.outcome_date else Development((record.delay or 0,), (1.0,))
-        known = known_outcomes(outcome[rows], timeline.take(rows), stated or training_development)
+        given = stated or training_development
+        known = known_outcomes(
+            outcome[rows], timeline.take(rows), given, lists_open_claims=record.lists_open_claims
+        )
         basis: Basis = "delay" if stated else "dates"
         if known.development is None:
             return known, None
         return known, Maturing(
-            basis, known.development, timeline.age, timeline, bool(stated or training_development)
+            basis, known.development, timeline.age, timeline, bool(given), known.closed_only
         )
     labelled = rows[~np.isnan(outcome[rows])]
     if record.delay is None and (aged := record.ages(labelled)):
