@@ -113,3 +113,17 @@ def test_workers_end_with_their_parent(ending, tmp_path, until):
         until(lambda: all(map(ended, started)))
         if ending != "kill":
             assert (parent.wait(), parent.stderr.read()) == (130, b"")
+
+
+def test_an_interrupted_runner_can_wait_for_the_tasks_that_have_begun():
+    begun, ended = [], []
+
+    def task(_shared, number):
+        begun.append(number)
+        time.sleep(0.05)
+        ended.append(number)
+
+    with pytest.raises(KeyboardInterrupt), open_runner(None, 2, joins_threads=True) as runner:
+        for _ in runner.completed(task, range(200)):
+            raise KeyboardInterrupt
+    assert sorted(ended) == sorted(begun) and len(begun) < 200

@@ -42,9 +42,17 @@ class Runner(Generic[Shared]):
 
 
 def _in_threads(
-    shared: object, jobs: int, libraries: ThreadpoolController, function: Callable, tasks: Sequence
+    shared: object,
+    jobs: int,
+    libraries: ThreadpoolController,
+    pools: list[ThreadPool],
+    function: Callable,
+    tasks: Sequence,
 ) -> Generator[tuple[int, Any], None, None]:
-    """Run tasks on at most `jobs` threads, and yield each position and result as it finishes."""
+    """Run tasks on at most `jobs` threads, and yield each position and result as it finishes.
+
+    The pool of threads is added to `pools`.
+    """
 
     def run(position: int) -> tuple[int, Any]:
         return position, function(shared, tasks[position])
@@ -56,26 +64,40 @@ def _in_threads(
     # OpenMP keeps a limit for each thread, and a new thread does not inherit it. So the pool's
     # initialiser sets it in each.
     with ThreadPool(jobs, lambda: libraries.select(user_api="openmp").limit(limits=1)) as pool:
+        pools.append(pool)
         yield from pool.imap_unordered(run, range(len(tasks)))
 
 
 @contextmanager
 def open_runner(
-    shared: Shared, jobs: int | None = None, scheduler: str | None = None, processes: bool = False
+    shared: Shared,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    processes: bool = False,
+    joins_threads: bool = False,
 ) -> Iterator[Runner[Shared]]:
     """Yield a runner on the Dask cluster at `scheduler`, or else on `jobs` cores (default: all).
 
     Threads start at once and share memory. `processes` suit tasks that spend their time in Python.
+    After an interruption, threads are abandoned, unless `joins_threads` waits for the tasks that
+    have begun. OpenCV needs that, since it aborts the process if Python ends during a call.
     """
     jobs = jobs or cpu_count()
     libraries = ThreadpoolController()
+    pools: list[ThreadPool] = []
     backend: AbstractContextManager[Callable]
     if scheduler is not None:
         backend = open_cluster(shared, scheduler)
     elif processes and jobs > 1:
         backend = open_processes(shared, jobs)
     else:
-        backend = nullcontext(partial(_in_threads, shared, jobs, libraries))
+        backend = nullcontext(partial(_in_threads, shared, jobs, libraries, pools))
     # Each task gets one thread: BLAS sums in another order with more.
     with libraries.limit(limits=1), backend as completed:
-        yield Runner(completed)
+        try:
+            yield Runner(completed)
+        finally:
+            if joins_threads:
+                for pool in pools:
+                    pool.terminate()
+                    pool.join()

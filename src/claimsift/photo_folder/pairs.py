@@ -95,7 +95,10 @@ def draw_new_pairs(
     """Write the drawings that `folder` lacks, and return the names of all that it then has."""
     present = _drawings_in(folder)
     new = [pair for pair in pairs if not present.issuperset(pair.drawings)]
-    with open_runner(source, jobs) as runner, stage("Drawing pairs", len(new)) as advance:
+    with (
+        open_runner(source, jobs, joins_threads=True) as runner,
+        stage("Drawing pairs", len(new)) as advance,
+    ):
         for position, contents in runner.completed(_draw, new):
             if contents is not None:
                 write_files(folder, dict(zip(new[position].drawings, contents, strict=True)))

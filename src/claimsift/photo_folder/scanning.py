@@ -65,7 +65,10 @@ def update_cache(cache: PhotoCache, folder: Path, listing: FolderListing, jobs: 
     cached = cache.stamps()
     cache.forget(path for path, stamp in cached.items() if listing.files.get(path) != stamp)
     paths = sorted(path for path, stamp in listing.files.items() if cached.get(path) != stamp)
-    with open_runner(folder, jobs) as runner, stage("Reading files", len(paths)) as advance:
+    with (
+        open_runner(folder, jobs, joins_threads=True) as runner,
+        stage("Reading files", len(paths)) as advance,
+    ):
         for path, scanned in zip(paths, runner.map(_scan_file, paths), strict=True):
             stamp = _READ_AGAIN if scanned.may_work_later else listing.files[path]
             cache.add(path, stamp, scanned.pictures, scanned.error)

@@ -51,7 +51,7 @@ def update_copies(cache: PhotoCache, source: FolderSource, jobs: int | None) -> 
         numbers: Sequence[int], affected: Callable[[int, Copies], Iterable[int]]
     ) -> None:
         with (
-            open_runner((index, source), jobs) as runner,
+            open_runner((index, source), jobs, joins_threads=True) as runner,
             stage("Comparing pictures", len(numbers)) as advance,
         ):
             for position, copies in runner.completed(_search, numbers):
