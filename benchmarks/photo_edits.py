@@ -100,3 +100,27 @@ def watermarked(image, tiled=False):
         )
         draw.text((2 * unit, image.height - 8 * unit), line, "white", font)
     return Image.alpha_composite(image.convert("RGBA"), overlay).convert("RGB")
+
+
+def close_up(image, rng):
+    """Enlarge a small part at low contrast, to stand in for a photo of a dent in a smooth panel."""
+    left, top = rng.uniform(0.25, 0.5, 2) * image.size
+    part = image.resize((800, 600), box=(left, top, left + 140, top + 105))
+    pixels = np.asarray(ImageEnhance.Contrast(part).enhance(0.4)) + rng.normal(0, 2, (600, 800, 1))
+    return Image.fromarray(pixels.clip(0, 255).astype(np.uint8))
+
+
+def altered(receipt, rng):
+    """Paint over two boldly printed places, and write a date and an amount there."""
+    receipt = receipt.convert("RGB")
+    shades = np.asarray(receipt.convert("L"))
+    paper, ink = (int(shade) for shade in np.quantile(shades, (0.5, 0.01)))
+    rows, columns = np.nonzero(shades <= ink)
+    draw, font = ImageDraw.Draw(receipt), ImageFont.load_default(receipt.height / 60)
+    places = []
+    for text, share in (("17/09/2019", rng.uniform(0.3, 0.45)), ("482.60", rng.uniform(0.6, 0.75))):
+        place = int(columns[int(share * len(rows))]), int(rows[int(share * len(rows))])
+        draw.rectangle(draw.textbbox(place, text, font, "mm", stroke_width=3), (paper,) * 3)
+        draw.text(place, text, (ink,) * 3, font, "mm")
+        places.append(np.divide(place, receipt.size))
+    return receipt, places

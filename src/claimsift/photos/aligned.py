@@ -35,7 +35,7 @@ def _has_detail(variation: np.ndarray, inside: np.ndarray) -> np.ndarray:
     return inside & (variation > max(_MIN_DETAIL, _MIN_DETAIL_SHARE * usual))
 
 
-def _shading(grey: np.ndarray) -> np.ndarray:
+def _slopes(grey: np.ndarray) -> np.ndarray:
     """Return the slope of the light across each tile, as a complex number of grey levels."""
     down, across = np.gradient(blurred(cv2.medianBlur(grey, 15), 2))
     return TILE * (tile_means(across) + 1j * tile_means(down))
@@ -95,8 +95,8 @@ class AlignedPair:
 
     def agreement(self, part: np.ndarray | bool = True) -> float:
         """Return the share that agrees among the tiles with detail, or among those in a mask."""
-        agreeing = np.count_nonzero(self.tiles.agreeing & part)
-        return agreeing / max(agreeing + np.count_nonzero(self.tiles.differing & part), 1)
+        has_detail = (self.tiles.agreeing | self.tiles.differing) & part
+        return float(self.tiles.agreeing[has_detail].mean()) if has_detail.any() else 0.0
 
     def fidelity(self) -> float:
         """Return the median correlation in the bolder half of the tiles that agree."""
@@ -104,28 +104,37 @@ class AlignedPair:
         correlation = self.tiles.correlation[self.tiles.agreeing]
         return float(np.median(correlation[variation >= np.median(variation)]))
 
-    def shading_agreement(self, part: np.ndarray) -> float:
-        """Return the share of the shaded tiles in a mask that get lighter in the same direction.
+    @cached_property
+    def shading(self) -> tuple[np.ndarray, np.ndarray]:
+        """Masks of the tiles that get lighter in the same direction, and in different ones.
 
-        Thin strokes are filtered out, and only the calmer half of those tiles counts. So this sees
-        the photo under a watermark or a stamp.
+        Thin strokes are filtered out first. A tile that is evenly lit in both is in neither mask.
         """
-        first, second = _shading(self.first), _shading(self.second)
+        first, second = _slopes(self.first), _slopes(self.second)
+        is_shaded = self.tiles.inside & (np.maximum(np.abs(first), np.abs(second)) > _MIN_SHADING)
         # Where an edit made either picture pure white or black, its shading is lost.
         for grey in (self.first, self.second):
-            part = part & (tile_means((grey > 252) | (grey < 3)) < 0.6)
-        is_shaded = part & (np.maximum(np.abs(first), np.abs(second)) > _MIN_SHADING)
+            is_shaded &= tile_means((grey > 252) | (grey < 3)) < 0.6
+        is_alike = np.abs(np.angle(first * second.conj())) < _MAX_SHADING_ANGLE
+        is_alike &= np.minimum(np.abs(first), np.abs(second)) > _MIN_SHADING / 4
+        return is_shaded & is_alike, is_shaded & ~is_alike
+
+    def shading_agreement(self, part: np.ndarray) -> float:
+        """Return the share that is shaded alike, in the calmer half of a mask's shaded tiles.
+
+        Those tiles show the photo itself, and not a watermark or a stamp.
+        """
+        alike, unlike = self.shading
+        is_shaded = part & (alike | unlike)
         if not is_shaded.any():
             return 0.0
         is_calm = self.tiles.variation <= np.median(self.tiles.variation[is_shaded])
-        is_alike = np.abs(np.angle(first * second.conj())) < _MAX_SHADING_ANGLE
-        is_alike &= np.minimum(np.abs(first), np.abs(second)) > _MIN_SHADING / 4
-        return float(is_alike[is_shaded & is_calm].mean())
+        return float(alike[is_shaded & is_calm].mean())
 
     def ink_share(self) -> float:
         """Return the share of the agreeing tiles that hold only dark strokes on plain paper."""
         paper = _detail(self.first + ink(self.first))
-        is_ink = tile_means(paper**2) < 0.15 * self.tiles.variation**2
+        is_ink = tile_means(paper**2) < 0.15 * tile_means(self._details[0] ** 2)
         return float(is_ink[self.tiles.agreeing].mean()) if self.tiles.agreeing.any() else 0.0
 
 
@@ -137,5 +146,5 @@ def align(
     redrawn, covered = laid_over(first, second, transform)
     # The rim is left out, since blurring mixes in whatever lies beyond a picture's edge.
     rim = np.ones((11, 11), dtype=np.uint8)
-    covered = cv2.erode(covered, rim, borderType=cv2.BORDER_CONSTANT, borderValue=0)
+    covered = cv2.erode(covered, rim, borderType=cv2.BORDER_CONSTANT, borderValue=(0,))
     return AlignedPair(first, redrawn, covered)

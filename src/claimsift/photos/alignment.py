@@ -114,10 +114,10 @@ def refined(first: np.ndarray, second: np.ndarray, transform: np.ndarray) -> np.
     starts = cv2.goodFeaturesToTrack(first_detail, 300, 0.03, spacing, mask=covered)
     if starts is None:
         return None
-    ends, is_tracked, _ = cv2.calcOpticalFlowPyrLK(
+    ends, status, _ = cv2.calcOpticalFlowPyrLK(
         first_detail, second_detail, starts, starts.copy(), winSize=(17, 17), maxLevel=2
     )
-    is_tracked = is_tracked.ravel() > 0
+    is_tracked = status.ravel() > 0
     if is_tracked.sum() < _MIN_FITTING_KEYPOINTS:
         return None
     correction, _ = cv2.findHomography(starts[is_tracked], ends[is_tracked], cv2.RANSAC, 0.8)

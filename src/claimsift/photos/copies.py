@@ -56,6 +56,11 @@ def _is_same_page_layout(shared: SharedPicture) -> bool:
     return shared.is_document and bool(np.abs(moved - CORNERS).max() < 0.003)
 
 
+def _has_blank_paper(grey: np.ndarray) -> bool:
+    """Say whether most of a page is one exact shade, as is the case when a program made it."""
+    return bool(np.bincount(grey[::4, ::4].ravel()).max() > 0.6 * grey[::4, ::4].size)
+
+
 def _without_standard_documents(found: dict[int, SharedPicture], source: PictureSource) -> Copies:
     """Leave out the copies that are so many that they must be a form or a standard page."""
     pages = [number for number, shared in found.items() if _is_same_page_layout(shared)]
@@ -81,9 +86,10 @@ def find_copies(
     claim, fingerprint = source.claim(number), source.fingerprint(number)
     own_pixels = cache(lambda: grey_pixels(source.image(number)))
     found: dict[int, SharedPicture] = {}
+    copies = Copies({})
     misses = 0
     for other in index.candidates(fingerprint.codes, _MIN_VOTES):
-        if misses >= _MAX_MISSES:
+        if misses >= _MAX_MISSES or copies.is_standard_page:
             break
         if source.claim(other) in (None, claim) or is_settled(other):
             continue
@@ -99,9 +105,12 @@ def find_copies(
                 other_pixels = grey_pixels(source.image(other))
             if shared := verify(own_pixels(), other_pixels, transform):
                 found[other] = shared
+                # A scan or a photo is suspect however many claims hold it.
+                may_be_standard = _has_blank_paper(own_pixels())
+                copies = (
+                    _without_standard_documents(found, source) if may_be_standard else Copies(found)
+                )
                 break
         else:
             misses += 1 if other_pixels is None else _MISSES_PER_DECODING
-        if _without_standard_documents(found, source).is_standard_page:
-            break
-    return _without_standard_documents(found, source)
+    return copies

@@ -10,7 +10,10 @@ from claimsift.photos.pixels import blurred
 _MIN_CHANGE = 0.35
 # Changed strokes that are this close, in pixels down and across, belong to one word or number.
 _WORD_GAP = 7, 21
+_PLACE_MARGIN = 3
 _MIN_CHANGED_PIXELS = 6
+# A letter's usual width as a share of its line's height, and the least such height in pixels.
+_LETTER_WIDTH, _MIN_LETTER_HEIGHT = 0.65, 8
 _MIN_CHANGED_TILES = 3
 
 
@@ -30,33 +33,54 @@ def changed_areas(differing_tiles: np.ndarray) -> np.ndarray:
     return TILE * _boxes(differing_tiles, differing_tiles, _MIN_CHANGED_TILES)
 
 
-def changed_words(pair: AlignedPair) -> tuple[np.ndarray, int]:
-    """Return a box, in pixels, round each word or mark that differs between two documents.
-
-    Also return how many of them were rewritten: each document has strokes there that the other
-    lacks. The rest were only added to one of the two, as a stamp is.
-    """
-    is_covered = pair.covered > 0
-    first, second = (blurred(ink(grey), 0.8) * is_covered for grey in (pair.first, pair.second))
-    first, second = (strokes / _usual_darkness(strokes, pair) for strokes in (first, second))
-    # A stroke is missing only if nothing as dark is next to it, so a slight shift changes nothing.
-    nearby = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
-    min_change = _MIN_CHANGE * np.maximum(np.maximum(first, second), 1)
-    only_in_first = first - cv2.dilate(second, nearby) > min_change
-    only_in_second = second - cv2.dilate(first, nearby) > min_change
-    is_changed = only_in_first | only_in_second
-    words = cv2.dilate(is_changed.astype(np.uint8), np.ones(_WORD_GAP, dtype=np.uint8))
-    boxes = _boxes(words, is_changed, _MIN_CHANGED_PIXELS)
-    rewritten = sum(
-        only_in_first[top:bottom, left:right].any() and only_in_second[top:bottom, left:right].any()
-        for left, top, right, bottom in boxes
-    )
-    return boxes, int(rewritten)
-
-
 def _usual_darkness(strokes: np.ndarray, pair: AlignedPair) -> float:
     """Return how dark a stroke usually is, judged by the darkest in each tile that agrees."""
     rows, columns = pair.tiles.agreeing.shape
     by_tile = strokes[: rows * TILE, : columns * TILE].reshape(rows, TILE, columns, TILE)
     darkest = by_tile.max(axis=(1, 3))[pair.tiles.agreeing]
     return max(float(np.median(darkest)), 8.0)
+
+
+def _darkness(grey: np.ndarray, pair: AlignedPair) -> tuple[np.ndarray, np.ndarray]:
+    """Return how dark one of a pair's documents is on its thin strokes, and on marks of any size.
+
+    Both are 0 on paper and 1 on a usual stroke.
+    """
+    strokes = blurred(ink(grey), 0.8) * pair.covered
+    paper = float(np.median(grey[::4, ::4][pair.covered[::4, ::4] > 0]))
+    usual = _usual_darkness(strokes, pair)
+    return strokes / usual, np.maximum(strokes, paper - grey.astype(np.float32)) / usual
+
+
+def _missing(strokes: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """Return a mask of the strokes with nothing as dark at or beside their place in `other`."""
+    nearby = cv2.dilate(other, cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3)))
+    return strokes - nearby > _MIN_CHANGE * np.maximum(strokes, 1)
+
+
+def _merged(boxes: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """Join the boxes that touch or nearly do, such as the letters and the border of one stamp."""
+    mask = np.zeros(shape, dtype=bool)
+    for left, top, right, bottom in boxes:
+        mask[max(top - _PLACE_MARGIN, 0) : bottom + _PLACE_MARGIN, left:right] = True
+    return _boxes(mask, mask, 1)
+
+
+def changed_words(pair: AlignedPair) -> tuple[np.ndarray, list[float]]:
+    """Return a box, in pixels, round each place where two documents differ.
+
+    Also return the rough number of letters in each word that was rewritten, where both documents
+    have strokes on the other's bare paper. A stamp only adds strokes, or covers them.
+    """
+    first, first_marks = _darkness(pair.first, pair)
+    second, second_marks = _darkness(pair.second, pair)
+    is_changed = _missing(first, second) | _missing(second, first)
+    joined = cv2.dilate(is_changed.astype(np.uint8), np.ones(_WORD_GAP, dtype=np.uint8))
+    words = _boxes(joined, is_changed, _MIN_CHANGED_PIXELS)
+    on_bare_paper = _missing(first, second_marks), _missing(second, first_marks)
+    rewritten = []
+    for left, top, right, bottom in words:
+        if all(mask[top:bottom, left:right].any() for mask in on_bare_paper):
+            thickness, length = sorted((bottom - top - _WORD_GAP[0], right - left - _WORD_GAP[1]))
+            rewritten.append(length / (_LETTER_WIDTH * max(thickness, _MIN_LETTER_HEIGHT)))
+    return _merged(words, is_changed.shape), rewritten

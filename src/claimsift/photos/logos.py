@@ -11,11 +11,18 @@ _EDGE = 24
 _MAX_SHADED_SHARE, _MAX_EDGE_SHARE = 0.01, 0.25
 # The colours that hold this share of the pixels between edges, background aside, must be few.
 _MAIN_COLOUR_SHARE, _MAX_MAIN_COLOURS = 0.8, 4
-_MAX_MARKS = 8
+_MAX_MARKS, _MIN_BOLD_SHARE = 30, 0.1
 
 
 def _square(side: int) -> np.ndarray:
     return np.ones((side, side), dtype=np.uint8)
+
+
+def _is_bold(edges: np.ndarray) -> bool:
+    """Say whether some mark is large in both directions, which a line of small print is not."""
+    _, _, stats, _ = cv2.connectedComponentsWithStats(edges)
+    thickness = stats[1:, (cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT)].min(axis=1)
+    return bool(thickness.max() >= _MIN_BOLD_SHARE * min(edges.shape))
 
 
 def is_logo(grey: np.ndarray) -> bool:
@@ -33,7 +40,6 @@ def is_logo(grey: np.ndarray) -> bool:
     _, *colours = sorted(np.bincount(grey[edges == 0] // 12).tolist(), reverse=True)
     if sum(colours[:_MAX_MAIN_COLOURS]) < _MAIN_COLOUR_SHARE * sum(colours):
         return False
-    # Edges that are close side by side join into one mark, as the letters of a line do.
-    parts, _ = cv2.connectedComponents(cv2.dilate(edges, np.ones((1, 15), dtype=np.uint8)))
+    parts, _ = cv2.connectedComponents(edges)
     # The background is one of the parts.
-    return 1 <= parts - 1 <= _MAX_MARKS
+    return 1 <= parts - 1 <= _MAX_MARKS and _is_bold(edges)

@@ -14,16 +14,17 @@ from claimsift.photos.pixels import area, at_one_resolution, overlap, transforme
 from claimsift.photos.shared_picture import SharedPicture
 
 # The overlap is compared at these numbers of pixels. Most pairs already fail at the first.
-_ROUGH_PIXELS, _PHOTO_PIXELS, _DOCUMENT_PIXELS = 60_000, 200_000, 1_200_000
+_ROUGH_PIXELS, _PHOTO_PIXELS, _DOCUMENT_PIXELS = 60_000, 200_000, 1_000_000
 _MIN_ROUGH_AGREEMENT, _MIN_AGREEMENT = 0.3, 0.6
 _MIN_INK_SHARE_OF_DOCUMENT = 0.85
 
 # A shared part that does not fill the overlap must be this share of one of the two photos, and
 # this share of its tiles must agree. A few marks with plain tiles between them are not enough.
 _MIN_SHARED_PART, _MIN_SOLID_SHARE = 0.25, 0.75
-# A square of other content, whose side is this share of the shared part's, is another photo in the
-# same frame. A stamp is smaller or thinner.
-_REPLACED_SIDE = 0.28
+# A square of other content, whose side is this share of the shared part's, is another subject
+# before the same background. A stamp is smaller or thinner. In a largely plain frame, such as a
+# screenshot or a page, a smaller square is enough.
+_REPLACED_SIDE, _REPLACED_SIDE_IN_FRAME, _MIN_PLAIN_SHARE_OF_FRAME = 0.28, 0.18, 0.4
 _MIN_SHADING_AGREEMENT = 0.55
 
 # Two printings of one text differ in every letter, if slightly. A copy of one printing does not.
@@ -31,7 +32,7 @@ _MIN_FIDELITY = 0.985
 # Where much differs, the rest must be more exact still, and fill enough tiles to be legible.
 _MIN_FIDELITY_OF_THE_REST, _MIN_TILES_OF_THE_REST = 0.993, 80
 # A document that is otherwise the same may differ in this many places, stamps included.
-_MAX_CHANGED_WORDS = 8
+_MAX_CHANGED_WORDS, _MAX_REWRITTEN_LETTERS = 8, 40
 # With more rewritten words than this, nearly all else must agree, or it is one form filled twice.
 _FEW_REWRITTEN_WORDS, _NEARLY_ALL = 3, 0.93
 
@@ -49,12 +50,19 @@ def _shared_part(pair: AlignedPair) -> np.ndarray:
 
 def _holds_other_content(pair: AlignedPair, part: np.ndarray) -> bool:
     """Say whether the pictures differ throughout some large square of this part."""
-    side = max(round(_REPLACED_SIDE * part.sum() ** 0.5), 3)
-    differing, agreeing = (
-        cv2.blur((tiles & part).astype(np.float32), (side, side), borderType=cv2.BORDER_CONSTANT)
-        for tiles in (pair.tiles.differing, pair.tiles.agreeing)
-    )
-    return bool(((differing > 0.7) & (agreeing < 0.04)).any())
+    tiles, (alike, unlike) = pair.tiles, pair.shading
+    is_plain = ~(tiles.agreeing | tiles.differing | alike | unlike)
+    is_frame = is_plain[part].mean() >= _MIN_PLAIN_SHARE_OF_FRAME
+    side_share = _REPLACED_SIDE_IN_FRAME if is_frame else _REPLACED_SIDE
+    side = max(round(side_share * part.sum() ** 0.5), 3)
+
+    def share_of_square(mask: np.ndarray) -> np.ndarray:
+        counted = (mask & part).astype(np.float32)
+        return cv2.blur(counted, (side, side), borderType=cv2.BORDER_CONSTANT)
+
+    differs = share_of_square(tiles.conflicting | unlike) > 0.7
+    agrees = (share_of_square(tiles.agreeing) > 0.04) | (share_of_square(alike) > 0.25)
+    return bool((differs & ~agrees).any())
 
 
 def _part_shared_by_photos(pair: AlignedPair, transform: np.ndarray) -> np.ndarray | None:
@@ -81,7 +89,7 @@ def _changes_in_document(pair: AlignedPair) -> np.ndarray | None:
     """Return a box round each change between two documents, or None if they are not copies."""
     # A stamp on blank paper takes nothing from a sparse document, so those tiles are left out.
     written_in_both = pair.agreement(pair.tiles.agreeing | pair.tiles.conflicting)
-    if written_in_both < _MIN_AGREEMENT or _holds_other_content(pair, pair.tiles.inside):
+    if written_in_both < _MIN_AGREEMENT:
         return None
     agreement = pair.agreement()
     boxes, rewritten = changed_words(pair)
@@ -89,12 +97,13 @@ def _changes_in_document(pair: AlignedPair) -> np.ndarray | None:
         # The same sheet may have been scanned twice, but then no word can differ.
         return boxes if agreement >= _NEARLY_ALL and not len(boxes) else None
     if agreement < _NEARLY_ALL and (
-        rewritten > _FEW_REWRITTEN_WORDS
+        len(rewritten) > _FEW_REWRITTEN_WORDS
         or pair.fidelity() < _MIN_FIDELITY_OF_THE_REST
         or pair.tiles.agreeing.sum() < _MIN_TILES_OF_THE_REST
     ):
         return None
-    return boxes if len(boxes) <= _MAX_CHANGED_WORDS else None
+    is_little = len(boxes) <= _MAX_CHANGED_WORDS and sum(rewritten) <= _MAX_REWRITTEN_LETTERS
+    return boxes if is_little else None
 
 
 def _outline(pair: AlignedPair, part: np.ndarray, transform: np.ndarray) -> np.ndarray:
@@ -127,7 +136,7 @@ def _described(
 def verify(first: np.ndarray, second: np.ndarray, rough: np.ndarray) -> SharedPicture | None:
     """Compare two grey pictures along a rough transform. Return None if they are not copies."""
     transform = rough
-    for pixels in (_ROUGH_PIXELS, _PHOTO_PIXELS, _DOCUMENT_PIXELS):
+    for pixels in (_ROUGH_PIXELS, _PHOTO_PIXELS):
         improved = refined(*at_one_resolution(first, second, transform, pixels), transform)
         if improved is None:
             return None
@@ -135,12 +144,15 @@ def verify(first: np.ndarray, second: np.ndarray, rough: np.ndarray) -> SharedPi
         pair = align(first, second, transform, pixels)
         if pair.agreement() < _MIN_ROUGH_AGREEMENT:
             return None
-        if pixels == _PHOTO_PIXELS and pair.ink_share() < _MIN_INK_SHARE_OF_DOCUMENT:
-            part = _part_shared_by_photos(pair, transform)
-            if part is None:
-                return None
-            boxes = changed_areas(pair.tiles.differing & part)
-            return _described(pair, transform, part, boxes, is_document=False)
+    if pair.ink_share() < _MIN_INK_SHARE_OF_DOCUMENT:
+        part = _part_shared_by_photos(pair, transform)
+        if part is None:
+            return None
+        boxes = changed_areas(pair.tiles.differing & part)
+        return _described(pair, transform, part, boxes, is_document=False)
+    if _holds_other_content(pair, pair.tiles.inside):
+        return None
+    pair = align(first, second, transform, _DOCUMENT_PIXELS)
     changes = _changes_in_document(pair)
     if changes is None:
         return None
