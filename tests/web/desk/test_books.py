@@ -128,3 +128,17 @@ def test_without_a_default_book_a_program_must_name_one(open_desk, demo_folder, 
     for path in ("/healthz", "/metrics", "/v1/events"):
         assert named.api.get(path).status_code == 200, path
     assert named.visitor("manager").get("/").status_code == 200
+
+
+def test_the_feed_gives_one_book_if_it_is_named_and_otherwise_all(desk, home, suspect):
+    post(desk, suspect, "home")
+    desk.api.put(f"/v1/claims/{suspect['claim_id']}/outcome?book=home", json={"outcome": "fraud"})
+
+    def events(**query):
+        return desk.api.get("/v1/events", params={"limit": 1_000, **query}).json()["events"]
+
+    for book in ("home", "default"):
+        own = [event for event in events() if event["data"]["book"] == book]
+        assert own and events(book=book) == own
+        assert events(book=book, limit=1) == own[:1]
+    assert desk.api.get("/v1/events?since=2026-01-01").status_code == 422

@@ -18,7 +18,7 @@ from claimsift.desk.storage.store import Store
 from claimsift.desk.values import Outcome
 from claimsift.reading.databases.store_books import stored_books
 from claimsift.store_schema import claims
-from claimsift.store_schema.books import book_of_claim
+from claimsift.store_schema.books import book_of_claim, in_book
 from claimsift.store_schema.outbox_tables import outbox
 
 _READ_AT_ONCE = 5_000
@@ -62,16 +62,23 @@ def read_events(connection: sa.Connection, query: sa.Select[Any]) -> list[Outgoi
 
 
 def events_after(
-    store: Store, after: int = 0, limit: int = 100, latest_only: bool = False
+    store: Store,
+    after: int = 0,
+    limit: int = 100,
+    latest_only: bool = False,
+    own_book_only: bool = False,
 ) -> list[OutgoingEvent]:
     """Return the events of all books whose ids are above `after`, oldest first.
 
-    With `latest_only`, an event is left out if its claim has a later one.
+    With `latest_only`, an event is left out if its claim has a later one. With `own_book_only`, so
+    are the events of other books than the store's.
 
     Example: `events_after(store, after=page[-1].id)` gives the next page.
     """
     query = OUTGOING_EVENTS.where(outbox.c.id > after).order_by(outbox.c.id).limit(limit)
     with store.reading() as connection:
+        if own_book_only:
+            query = query.where(in_book(connection, outbox.c.claim))
         return read_events(connection, query.where(latest_event) if latest_only else query)
 
 

@@ -34,7 +34,7 @@ _WholeNumber = Annotated[str, Query(json_schema_extra={"type": "integer"})]
 
 
 class EventFeed(BaseModel):
-    """Events of all books, with no scores, reasons or notes."""
+    """Events of one book or of all, with no scores, reasons or notes."""
 
     schema_version: int
     events: list[OutgoingEvent] = Field(description="Oldest first. Empty once all are read.")
@@ -42,17 +42,28 @@ class EventFeed(BaseModel):
 
 @api_router.get("/v1/events", responses=documented_responses(EventFeed, "A page of events."))
 def list_events(
-    site: CurrentSite, caller: EventReader, after: _WholeNumber = "", limit: _WholeNumber = ""
+    request: Request,
+    site: CurrentSite,
+    caller: EventReader,
+    after: _WholeNumber = "",
+    limit: _WholeNumber = "",
 ) -> Response:
     """Holds, releases and decisions: `limit` events (100, and at most 1,000) after the id `after`.
 
-    Pass the id of the last event that you have dealt with, and you will miss none.
+    Pass the id of the last event that you have dealt with, and you will miss none. Without `book`,
+    the events are those of all books.
     """
+    # A filter that was silently ignored would give a claims system the wrong events.
+    if unknown := sorted(request.query_params.keys() - {"after", "limit", "book"}):
+        message = f'The feed has no parameter "{unknown[0][:50]}".'
+        raise InputError(message, "use after, limit or book.")
     size = parse_whole_number(limit or str(_DEFAULT_PAGE_SIZE), "limit")
     if not size or size > _MAX_PAGE_SIZE:
         hint = "ask for the others with after."
         raise InputError(f"limit must be from 1 to {_MAX_PAGE_SIZE:,}.", hint, "limit")
-    events = events_after(site.store, parse_whole_number(after, "after") or 0, size)
+    last_read = parse_whole_number(after, "after") or 0
+    names_book = bool(request.query_params.get("book"))
+    events = events_after(site.store, last_read, size, own_book_only=names_book)
     feed = EventFeed(schema_version=SCHEMA_VERSION, events=events)
     return JSONResponse(feed.model_dump(mode="json"))
 
