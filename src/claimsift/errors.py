@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
-from claimsift.wording import FILE_STEP, Text, as_keyword, render
+from claimsift.wording import FILE_STEP, Message, Text, as_keyword, render
 
 # Matches a password in a URL or after password=, and captures the text before it. Any message may
 # hold one, as a user may give a database's URL in place of any file or setting.
@@ -38,6 +38,13 @@ class InputError(ValueError):
         # Where files are stacked, a row number also encodes its file. Keep the row within the file.
         self.row = None if row is None else row % FILE_STEP
         super().__init__(self.message, self.hint, self.column, self.row)
+
+    @property
+    def without_settings(self) -> str:
+        """The message for a reader who can change no setting, with the hint unless it names one."""
+        if not self.hint or Message(self.hint_template).settings:
+            return self.message
+        return f"{self.message} Hint: {self.hint}"
 
     def __str__(self) -> str:
         return f"{self.message}\nHint: {self.hint}" if self.hint else self.message

@@ -14,7 +14,7 @@ from claimsift.dataset.settings import ReadSettings
 from claimsift.errors import InputError
 from claimsift.reading.sources.arguments import resolve_config_path
 from claimsift.store_schema.books import DEFAULT_BOOK
-from claimsift.wording import setting
+from claimsift.wording import Setting, setting
 
 
 class BookCycle(ReadSettings):
@@ -29,6 +29,13 @@ class BookCycle(ReadSettings):
     exports: TextListSetting = ()
     train: Path
     retrain_after_days: int = Field(180, ge=1, le=36_500)
+
+
+def as_config_key(named: Setting) -> str:
+    """Name a setting in a message by its key, since the cycle's command takes no such flags."""
+    value = "" if named.value is None else f' = "{named.value}"'
+    place = "[[books]] table" if named.name in BookCycle.model_fields else "train config"
+    return f"the key {named.name}{value} in the book's {place}"
 
 
 class CycleSettings(Config):

@@ -168,7 +168,7 @@ def _performance(connection: sa.Connection, desk: DeskModel, period: _Period) ->
     try:
         result = _monitor_period(connection, desk, period, MonitorOptions())
     except InputError as error:
-        return replace(found, problem=f"{error.message} Hint: {error.hint}")
+        return replace(found, problem=error.without_settings)
     return replace(found, result=result and json.loads(json_text(result)))
 
 

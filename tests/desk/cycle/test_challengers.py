@@ -191,3 +191,12 @@ def test_rollbacks_walk_back_through_installed_models(sqlite_nights, plain_model
         assert current_model(store).sha256 == checksum
     with store.reading() as connection:
         assert read_lineup(connection).previous is None
+
+
+def test_claims_that_closed_on_their_own_day_are_compared(sqlite_nights, history, book):
+    store, year = sqlite_nights.store, book[1].dropna(subset="closed")
+    with_challenger(sqlite_nights, history)
+    load_claims(store, arrivals(year), "feed")
+    load_claims(store, year.assign(closed=year["claim_date"]), "feed")
+    assert sqlite_nights.run_book().challenger["standing"] == "better"
+    assert shadow_result(store).comparison["checked"] == len(year)

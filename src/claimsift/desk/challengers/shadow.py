@@ -113,7 +113,7 @@ def _judge(connection: sa.Connection, desk: DeskModel, challenger: Event) -> Sha
     try:
         comparison = _compare(connection, desk, challenger)
     except InputError as error:
-        return result("failed", f"{error.message} Hint: {error.hint}")
+        return result("failed", error.without_settings)
     if comparison is None:
         reason = "No claim has come in since that is later than both models' training claims."
         return result("too-early", reason)
