@@ -98,3 +98,9 @@ def test_only_a_person_has_sensitive_traits(trait_of, name, values, trait):
 )
 def test_other_values_do_not_hide_a_trait(trait_of, values, trait):
     assert trait_of("v7", values) == trait
+
+
+def test_a_trait_is_not_said_to_be_the_customers(text_table):
+    table = text_table(**{"Witness DOB": ["1984-03-07", "1971-11-23"] * 20})
+    finding = sensitive_column(infer_columns(table).columns["Witness DOB"])
+    assert finding.message == 'By its name, "Witness DOB" looks like a person\'s age.'

@@ -80,7 +80,7 @@ def nearest_claims(
 ) -> tuple[list[LinkedClaim], int]:
     """Return the `limit` claims of a claim's group that are nearest to it, and the count of all."""
     group = _group_today(connection, linking, number)
-    [([count], ties)], network = closest_ties(group, limit), group.network
+    [([count], ties)], network = closest_ties(group, limit, by_own_role=True), group.network
     names = claim_names(network, ties.claim).to_pylist()
     stored = {
         state.id: state

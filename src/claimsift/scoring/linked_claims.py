@@ -10,6 +10,7 @@ one is `NEVER`.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -53,10 +54,34 @@ def claim_names(network: LinkNetwork, claims: np.ndarray) -> pa.Array:
     return ids
 
 
-def closest_ties(linked: LinkedClaims, limit: int) -> Iterator[tuple[np.ndarray, Ties]]:
+def _with_own_roles(network: LinkNetwork, rows: np.ndarray, ties: Ties) -> Ties:
+    """Add to each direct tie the roles that its shared parties have in the owner, one of `rows`.
+
+    A claim's driver and its witness are then told apart, whatever their roles in the tied claims.
+    """
+    links, mentions = network.linking.links, network.history.mentions
+    role_links = {link.roles[0]: bit for bit, link in enumerate(links) if len(link.roles) == 1}
+    masks = ties.links.copy()
+    for any_role, link in enumerate(links):
+        if len(link.roles) < 2:
+            continue
+        direct = np.flatnonzero((ties.through < 0) & (ties.links >> any_role & 1 == 1))
+        places, parties = mentions[any_role].of_rows(network.claims.row[ties.claim[direct]])
+        theirs = set(zip(places.tolist(), parties.tolist(), strict=True))
+        for bit in (role_links[role] for role in link.roles if role in role_links):
+            places, parties = mentions[bit].of_rows(rows[ties.owner[direct]])
+            own = zip(places.tolist(), parties.tolist(), strict=True)
+            masks[direct[[place for place, _ in theirs.intersection(own)]]] |= 1 << bit
+    return replace(ties, links=masks)
+
+
+def closest_ties(
+    linked: LinkedClaims, limit: int, by_own_role: bool = False
+) -> Iterator[tuple[np.ndarray, Ties]]:
     """Yield, for some claims at a time, each one's number of ties and its `limit` closest ties.
 
-    Ties of fewer steps come first. Among those, known frauds come first, and then the latest.
+    Ties of fewer steps come first. Among those, known frauds come first, and then the latest. With
+    `by_own_role`, a direct tie's links also say which of the claim's roles the shared party has.
     """
     network, rows = linked.network, linked.rows
     ties_by_part = find_ties(network, rows)
@@ -67,7 +92,10 @@ def closest_ties(linked: LinkedClaims, limit: int) -> Iterator[tuple[np.ndarray,
         order = np.lexsort((-network.claims.time[ties.claim], ~fraud, ties.steps, ties.owner))
         # Ties are sorted by owner, so this difference is each tie's place among its owner's.
         order = order[np.arange(len(order)) - ties.owner.searchsorted(ties.owner) < limit]
-        yield np.bincount(ties.owner, minlength=len(rows[part])), ties.take(order)
+        closest = ties.take(order)
+        if by_own_role:
+            closest = _with_own_roles(network, rows[part], closest)
+        yield np.bincount(ties.owner, minlength=len(rows[part])), closest
 
 
 def listed_claims(names: pa.Array, counts: np.ndarray, limit: int) -> pa.Array:

@@ -32,7 +32,7 @@ def page_links(linked: LinkedClaims) -> dict[str, Any]:
       by now.
     """
     network = linked.network
-    count_chunks, tie_chunks = zip(*closest_ties(linked, _MAX_DRAWN), strict=True)
+    count_chunks, tie_chunks = zip(*closest_ties(linked, _MAX_DRAWN, by_own_role=True), strict=True)
     joined = {
         field.name: np.concatenate([getattr(chunk, field.name) for chunk in tie_chunks])
         for field in fields(Ties)

@@ -14,12 +14,13 @@ from claimsift.desk.models import current_model
 from claimsift.desk.queue import claim_with_id
 from claimsift.desk.storage.store import open_store
 from claimsift.desk.verification import repair, verify
+from claimsift.desk.views import claim_view
 from claimsift.links.parties.blocking import RECORDS_PER_KEY
 from claimsift.store_schema import party_tables as tables
 
 from ..sample import everything, install_model, performance
 from ..test_large_loads import after_staging
-from .people import BILL, NAMESAKE, WILLIAM, ZOE, claimant, claims_of, witness
+from .people import ALIAS, BILL, NAMESAKE, WILLIAM, ZOE, claimant, claims_of, witness
 
 pytestmark = pytest.mark.filterwarnings("ignore::claimsift.Notice")
 
@@ -180,3 +181,15 @@ def test_verify_finds_damage_and_repair_mends_it(
     assert field in [difference.field for difference in verify(store).differences]
     repair(store, "manager")
     assert verify(store).differences == [] and claims_of(store, "N1") == {"N1", "N2"}
+
+
+def test_linked_claims_are_told_apart_by_the_role_in_this_claim(store, naming):
+    claims = [
+        naming(1, claimant(WILLIAM), witness(ZOE)),
+        naming(2, claimant(ZOE)),
+        naming(3, claimant(ALIAS), witness(WILLIAM)),
+        naming(4, claimant(ZOE), witness(WILLIAM)),
+    ]
+    post_claims(store, claims, "feed")
+    shared = {tie.id: tie.shared for tie in claim_view(store, "N1").links.nearest}
+    assert shared == {"N2": ["witness"], "N3": ["claimant"], "N4": ["claimant", "witness"]}

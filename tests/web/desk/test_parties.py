@@ -131,10 +131,10 @@ def test_the_review_names_the_conflict_behind_a_doubt(desk, new_claims):
     assert all(float(share) <= 50 for share in re.findall(r"([0-9.]+)% likely", page))
 
 
-def test_a_tie_is_named_by_its_role_or_else_as_a_person(desk):
+def test_a_tie_is_named_by_its_role_in_this_claim(desk):
     shared = {tie.id: tie.shared for tie in claim_view(desk.store, "N1").links.nearest}
     assert "claimant" in shared[ODD_ID] and "person" not in shared[ODD_ID]
-    assert "person" in shared["N3"]
+    assert "claimant" in shared["N3"] and "person" not in shared["N3"]
 
 
 def test_a_timeline_counts_claims_and_leaves_roles_and_file_names_whole():

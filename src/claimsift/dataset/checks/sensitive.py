@@ -70,7 +70,7 @@ def _values_show_trait(trait: Trait, column: Column) -> bool:
 
 
 def _finding(column: Column, trait: str, shown_by: str) -> Finding:
-    message = f'By its {shown_by}, "{column.name}" looks like the customer\'s {trait}.'
+    message = f'By its {shown_by}, "{column.name}" looks like a person\'s {trait}.'
     return Finding(SENSITIVE, "info", column.name, message, "", {"trait": trait})
 
 

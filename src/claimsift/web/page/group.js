@@ -60,8 +60,9 @@ function picture(ties) {
 }
 
 function keyItem(tie, ties) {
-  const source = tie.through < 0 ? "this claim" : `no. ${ties.findIndex(({ claim }) => claim === tie.through) + 1}`;
-  const facts = [tie.time !== tie.name && tie.time, `same ${inWords(tie.shared)} as ${source}`].filter(Boolean).join(", ");
+  const [shared, number] = [inWords(tie.shared), ties.findIndex(({ claim }) => claim === tie.through) + 1];
+  const link = tie.through < 0 ? `shares this claim’s ${shared}` : `same ${shared} as no. ${number}`;
+  const facts = [tie.time !== tie.name && tie.time, link].filter(Boolean).join(", ");
   const name = tie.href ? Object.assign(element("a", "", tie.name), { href: tie.href }) : tie.name;
   return element("li", "", element("b", "", name), " ", tie.fraud ? element("span", "confirmed", "confirmed fraud") : "", " ", element("span", "note", facts));
 }
