@@ -319,6 +319,7 @@ def test_each_source_is_credited_with_the_claims_that_it_chose(week, new_claims)
         "handlers": (0, 3, 2, 1, 150),
         "investigators": (1, 0, 0, 0, 0),
         "audit": (2, 1, 0, 0, 0),
+        "photos": (0, 0, 0, 0, 0),
     }
     rate = found["handlers"].rate
     assert (rate.value, rate.low, rate.high) == pytest.approx((2 / 3, 0.2535, 0.9217), abs=1e-3)

@@ -186,7 +186,7 @@ def test_a_file_is_kept_as_it_came_until_a_manager_deletes_it(store):
     with pytest.raises(Forbidden):
         attachments.delete(store, 1, file.number, "ann", "Wrong file.")
     attachments.delete(store, 1, file.number, "max", "Wrong file.")
-    assert (file_names(store), everything(store)["investigation_files"]) == ([], [])
+    assert (file_names(store), everything(store)["attached_files"]) == ([], [])
     assert verify(store).differences == []
 
 
@@ -210,10 +210,8 @@ def test_a_damaged_file_is_reported_and_not_served(store, cli):
     attachments.attach(store, 1, "ann", "photo.png", PHOTO)
     [file] = view_of(store).files
     with store.writing() as connection, erasing(connection):
-        connection.exec_driver_sql("DELETE FROM investigation_files")
-        connection.exec_driver_sql(
-            "INSERT INTO investigation_files VALUES (?, x'00')", (file.number,)
-        )
+        connection.exec_driver_sql("DELETE FROM attached_files")
+        connection.exec_driver_sql("INSERT INTO attached_files VALUES (?, x'00')", (file.number,))
     found = cli("desk", "verify", "--repair", "--store", store.address.file)
     assert found.status == 3 and "from a backup" in found.out
     with pytest.raises(Conflict, match="no longer has its checksum"):
@@ -230,8 +228,8 @@ def test_the_facts_only_grow_and_survive_a_backup(store, location, tmp_path):
         for change in (
             "DELETE FROM investigation_events",
             "UPDATE investigation_events SET investigation = 2",
-            "DELETE FROM investigation_files",
-            "UPDATE investigation_files SET content = content",
+            "DELETE FROM attached_files",
+            "UPDATE attached_files SET content = content",
         ):
             with (
                 pytest.raises(sa.exc.IntegrityError, match="only grows"),

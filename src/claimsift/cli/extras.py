@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from importlib.util import find_spec
 
 from claimsift.errors import InputError
+from claimsift.photos import extra as photos_extra
 
 # The import names of what a plain server, password hashing and the whole desk need.
 SERVER = ("fastapi", "prometheus_client", "uvicorn")
@@ -14,7 +15,7 @@ DESK = (
     *("authlib", "httpx2", "itsdangerous", "python_multipart", "standardwebhooks"),
 )
 # The import names of the extra "photos".
-PHOTOS = ("cv2", "faiss", "PIL", "pillow_heif", "pypdfium2")
+PHOTOS = photos_extra.LIBRARIES
 
 
 def missing_libraries(libraries: Sequence[str]) -> list[str]:

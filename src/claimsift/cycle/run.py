@@ -1,4 +1,4 @@
-"""Run the cycle: load new exports, apply retention, monitor, retrain when due, and compare.
+"""Run the cycle: load exports, apply retention, check files, monitor, retrain, and compare.
 
 A book is one line of business in the desk's store. Its challenger is a retrained model that is
 compared with the current one, in its "shadow", and decides nothing until a manager promotes it.
@@ -19,14 +19,17 @@ from claimsift.cycle.exports import find_exports, load_export, loaded_checksums
 from claimsift.cycle.retraining import cause_to_retrain, check_training_config, train_challenger
 from claimsift.cycle.settings import BookCycle, CycleSettings
 from claimsift.desk.challengers.lineup import checksum_of
-from claimsift.desk.challengers.runs import LastRun, cycle_lock, last_run, record_run
+from claimsift.desk.challengers.runs import LastRun, last_run, record_run
 from claimsift.desk.challengers.shadow import ShadowResult, shadow_result
 from claimsift.desk.erasing.retention import apply_retention
 from claimsift.desk.models import current_model
 from claimsift.desk.performance import performances
+from claimsift.desk.photos.checker import check_all, has_waiting
+from claimsift.desk.storage.job_locks import job_lock
 from claimsift.desk.storage.store import Store
 from claimsift.errors import InputError, mask_passwords
 from claimsift.files import json_text, write_files
+from claimsift.photos import extra
 from claimsift.report.comparison import comparison_report
 from claimsift.report.monitoring import monitoring_report
 from claimsift.report.training.report import training_report
@@ -68,6 +71,7 @@ class CycleReport:
     skipped: bool = False
     books: list[BookReport] = field(default_factory=list)
     retention: dict[str, Any] | None = None
+    files_checked: int = 0
     attention: list[Attention] = field(default_factory=list)
 
     @contextmanager
@@ -213,6 +217,15 @@ def _apply_retention(store: Store, report: CycleReport) -> None:
         )
 
 
+def _check_files(store: Store, report: CycleReport) -> None:
+    """Check the claims' files that no server has checked."""
+    if extra.is_installed():
+        report.files_checked = check_all(store)
+    elif has_waiting(store):
+        message = 'Files are waiting for their check, which needs the extra "photos".'
+        raise InputError(message, extra.INSTALL_HINT)
+
+
 def _skipped(store: Store) -> CycleReport:
     """Return the report of a run that found another at work."""
     report, other = CycleReport(skipped=True), last_run(store)
@@ -225,8 +238,8 @@ def _skipped(store: Store) -> CycleReport:
 
 def run_cycle(store: Store, settings: CycleSettings, folder: Path) -> CycleReport:
     """Run the cycle on a store. The books' patterns of exports start from `folder`."""
-    with cycle_lock(store) as is_ours:
-        if not is_ours:
+    with job_lock(store, "cycle") as lock:
+        if lock is None:
             return _skipped(store)
         report, started = CycleReport(), store.now()
         record_run(store, LastRun(started, failures=None))
@@ -237,6 +250,8 @@ def run_cycle(store: Store, settings: CycleSettings, folder: Path) -> CycleRepor
                 run.load(folder)
         with report.step(None, "retention"):
             _apply_retention(store, report)
+        with report.step(None, "photos"):
+            _check_files(store, report)
         for run in runs:
             for step in (run.monitor, run.retrain, run.compare):
                 with report.step(run.done.book, step.__name__):

@@ -28,6 +28,7 @@ from claimsift.desk.intake import load_claims
 from claimsift.desk.storage.store import Store, open_store
 from claimsift.desk.values import Outcome, StoredClaim, WeeklyCapacity
 from claimsift.errors import InputError
+from claimsift.photos import extra
 from claimsift.progress import stage
 from claimsift.scoring.model_file.storage import model_files, write_model_files
 from claimsift.scoring.rules.rule_file import load_rules
@@ -177,6 +178,10 @@ def _build_desk(folder: Path, rows: int, weeks: int) -> None:
         # This referral waits until someone loads the file of new claims.
         refer_some(store, claims[waiting].tail(1), count=1, seed=weeks)
         add_investigation(store, ACCOUNTS[0])
+        if extra.is_installed():
+            from claimsift.demo.reused_photo import add_reused_photo
+
+            add_reused_photo(store)
 
 
 def prepare_desk(folder: Path, rows: int = 8_000, weeks: int = 16) -> None:

@@ -4,8 +4,8 @@ A desk is claimsift's service for an investigation team, and its store is its da
 case for each claim that is to be checked, and the open cases are the queue. A case's `owner` is the
 person who works on it, and it is "due" once its follow-up date has come. The capacity is the number
 of cases in a week. A case takes a place in its `week` as a referral by the model, a rule or a
-claims handler, or else because it is linked to a confirmed fraud by a shared value such as a phone.
-The audit is a random draw of other claims.
+claims handler, for a picture that it shares with another claim, or else because it is linked to a
+confirmed fraud by a shared value such as a phone. The audit is a random draw of other claims.
 """
 
 from datetime import datetime, timedelta
@@ -68,7 +68,13 @@ def workload(store: Store) -> Workload:
         _count(), _count().filter(claims.c.outcome == "fraud"), sa.func.sum(claims.c.saved)
     ).join_from(cases, claims, cases.c.claim == claims.c.number)
     by_handler = (cases.c.opened_for == "handler") & claims.c.refer.is_not(True)
-    placed = sa.select(_count().filter(claims.c.refer), _count().filter(by_handler), _count())
+    by_photo = (cases.c.reason == "photo") & claims.c.refer.is_not(True) & ~by_handler
+    placed = sa.select(
+        _count().filter(claims.c.refer),
+        _count().filter(by_handler),
+        _count().filter(by_photo),
+        _count(),
+    )
     placed = placed.select_from(claims_with_cases)
     placed = placed.where(cases.c.week == monday)
     audits = sa.select(_count()).select_from(claims).where(IS_DRAWN, claims.c.audit)
@@ -78,7 +84,7 @@ def workload(store: Store) -> Workload:
         closed, frauds, saved = connection.execute(
             results.where(cases.c.status == "closed", is_own)
         ).one()
-        referred, from_handlers, places = connection.execute(placed.where(is_own)).one()
+        referred, from_handlers, matched, places = connection.execute(placed.where(is_own)).one()
         audited = connection.execute(audits.where(in_week(connection, monday))).scalar_one()
         loads, capacity = _person_loads(connection, now, zone), stored_capacity(connection)
     bands = zip(_AGES, at_least_as_old, [*at_least_as_old[1:], 0], strict=True)
@@ -92,7 +98,8 @@ def workload(store: Store) -> Workload:
         capacity=capacity,
         week=monday,
         referred_this_week=referred,
-        linked_this_week=places - referred - from_handlers,
+        linked_this_week=places - referred - from_handlers - matched,
+        matched_this_week=matched,
         from_handlers_this_week=from_handlers,
         audited_this_week=audited,
         closed=closed,

@@ -36,6 +36,7 @@ _BOOK_ACTIONS = (
     *("challenger", "promoted", "rolled-back"),
     *("parties-merged", "party-split", "party-decision-undone"),
 )
+_READINGS = ("viewed", "downloaded", "file-downloaded", "investigation-file-downloaded")
 _EXPORTED_AT_ONCE = 2_000
 _EVENTS = sa.select(events, claims.c.id).outerjoin(claims, claims.c.number == events.c.claim)
 _EXPORTED = (
@@ -155,8 +156,7 @@ def events_where(connection: sa.Connection, *conditions: sa.ColumnElement[bool])
 
 def events_of(connection: sa.Connection, claim: int) -> list[Event]:
     """Return a claim's history. Who looked at it or exported it is only in the log."""
-    is_reading = events.c.action.in_(("viewed", "downloaded", "investigation-file-downloaded"))
-    return events_where(connection, events.c.claim == claim, ~is_reading)
+    return events_where(connection, events.c.claim == claim, events.c.action.not_in(_READINGS))
 
 
 def log_page(

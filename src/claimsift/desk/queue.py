@@ -31,24 +31,27 @@ QueueFilter = Literal["open", "unowned", "ready", "due", "closed", "disputed"]
 # A list is counted this far, so that a long backlog does not slow its page.
 MAX_COUNTED = 1_000
 BEST_FIRST = cases.c["tier", "place", "claim"]
-_FRAUD = claims.alias("fraud")
+_FRAUD, _MATCHED = claims.alias("fraud"), claims.alias("matched")
 _CLAIMS = (
     sa.select(*claims.c["number", "id", "amount", "outcome", "outcome_date", "saved"])
     .add_columns(*claims.c["outcome_source", "reported", "disputed", "refer", "day"])
     .add_columns(
         scores.c.answer, _FRAUD.c.id.label("linked_to"), _FRAUD.c.number.label("fraud_number")
     )
+    .add_columns(_MATCHED.c.id.label("matched_to"), _MATCHED.c.number.label("matched_number"))
     .add_columns(*cases.c["status", "reason", "owner", "follow_up", "opened_at", "closed_at"])
     .add_columns(cases.c.version, IS_HELD.label("hold"))
     .join_from(claims, scores, latest_score)
     .outerjoin(cases, cases.c.claim == claims.c.number)
     .outerjoin(_FRAUD, _FRAUD.c.number == claims.c.linked_to)
+    .outerjoin(_MATCHED, _MATCHED.c.number == claims.c.matched_to)
 )
 _REASON_SENTENCES = {
     "score": "The model ranked it among the most suspect claims.",
     "rule": "A rule referred it.",
     "audit": "It was drawn at random, to measure the fraud that the model misses.",
     "linked": "It was opened for its link to a fraud, and that link no longer holds.",
+    "photo": "It was opened for a picture that it shared, and that match no longer stands.",
     "by-hand": "It was opened by hand.",
     "handler": "A handler referred it.",
 }
@@ -64,9 +67,19 @@ def _case(row: Any, books: Sequence[Book]) -> Case:
             why = (
                 f"It names a party of {row.linked_to}, a confirmed fraud in the book {linked_book}."
             )
-    times = (row.follow_up, row.opened_at, row.closed_at)
+    matched_book = None
+    if row.matched_to is not None:
+        shared = f"It shares a picture with claim {row.matched_to}"
+        if row.matched_number not in book_of_claim(books, row.number).numbers:
+            matched_book = book_of_claim(books, row.matched_number).name
+            shared += f" in the book {matched_book}"
+        why = f"{shared}." if row.linked_to is None else f"{shared}. {why}"
     return Case(
-        row.status, row.reason, why, row.linked_to, row.owner, *times, row.version, linked_book
+        *(row.status, row.reason, why, row.linked_to, row.owner),
+        *(row.follow_up, row.opened_at, row.closed_at, row.version),
+        linked_book=linked_book,
+        matched_to=row.matched_to,
+        matched_book=matched_book,
     )
 
 

@@ -17,8 +17,9 @@ Outcome = Literal["fraud", "honest", "undecided"]
 CaseStatus = Literal["open", "closed", "withdrawn"]
 Status = Literal["open", "closed", "not-referred"]
 # Why a case is open: the claim's score, one of the insurer's rules, the random audit, a value
-# shared with a confirmed fraud, an investigator's choice, or a claims handler's referral.
-Reason = Literal["score", "rule", "audit", "linked", "by-hand", "handler"]
+# shared with a confirmed fraud, a picture shared with another claim, an investigator's choice, or a
+# claims handler's referral.
+Reason = Literal["score", "rule", "audit", "linked", "photo", "by-hand", "handler"]
 # Who gave an outcome: a decision on that one claim, a loaded file or a posted claim, or a file that
 # was loaded as old claims.
 OutcomeSource = Literal["decision", "file", "history"]
@@ -39,7 +40,8 @@ class Case:
 
     `why` is the `reason` as a sentence, and `linked_to` is the id of a fraud that the claim is
     linked to. `version` rises with each edit, so that an edit of an older version can be refused.
-    `linked_book` names the fraud's book if that is not the claim's own.
+    `linked_book` names the fraud's book if that is not the claim's own. `matched_to` and
+    `matched_book` do the same for a claim with which it shares a picture.
     """
 
     status: CaseStatus
@@ -52,6 +54,8 @@ class Case:
     closed_at: datetime | None
     version: int
     linked_book: str | None = None
+    matched_to: str | None = None
+    matched_book: str | None = None
 
 
 @dataclass(frozen=True)
@@ -212,6 +216,7 @@ class Workload:
     week: date
     referred_this_week: int
     linked_this_week: int
+    matched_this_week: int
     from_handlers_this_week: int
     audited_this_week: int
     closed: int

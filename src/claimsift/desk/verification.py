@@ -36,16 +36,20 @@ from claimsift.desk.linking.party_checks import claims_with_other_mentions, part
 from claimsift.desk.linking.party_index import with_stored_parties
 from claimsift.desk.loading.staging import discard_pending
 from claimsift.desk.models import DeskModel, kept_model, model_in_use
+from claimsift.desk.photos.checks import file_differences, rebuild_file_list
 from claimsift.desk.planning.link_cases import link_facts, neighbours_of_all_frauds
+from claimsift.desk.planning.photo_cases import photo_facts
 from claimsift.desk.planning.queue_update import (
     planned_on,
     referral_facts,
     update_all_links,
+    update_photo_cases,
     update_week,
 )
 from claimsift.desk.storage.bulk import analyse, in_range, insert_rows
 from claimsift.desk.storage.store import Store, before_commit
 from claimsift.store_schema import cases, claims, link_rows, link_values, pending_loads
+from claimsift.store_schema.attachment_tables import picture_pairs
 from claimsift.store_schema.books import book_of, in_book
 from claimsift.store_schema.investigation_tables import investigation_events
 
@@ -144,10 +148,19 @@ def _link_differences(connection: sa.Connection, desk: DeskModel) -> Iterator[Di
             yield Discrepancy(name, "links.values", "other values", "those of its last version")
 
 
+def _claims_with_pictures(connection: sa.Connection) -> set[int]:
+    """Return the book's claims that share a picture with another, or are recorded as such."""
+    flagged = sa.select(claims.c.number).where(claims.c.matched_to.is_not(None))
+    paired = map(sa.select, picture_pairs.c["earlier_claim", "later_claim"])
+    numbers = connection.scalars(sa.union(flagged, *paired))
+    return set(filter(book_of(connection).numbers.__contains__, numbers))
+
+
 def _pending_facts(connection: sa.Connection, desk: DeskModel) -> list[Fact]:
     """Return the choices that the desk should have made, and has not."""
     states, linking = partial(read_states, connection), desk.model.linking
     facts = link_facts(connection, linking, neighbours_of_all_frauds(connection, linking), states)
+    facts += photo_facts(connection, (), states, ended=_claims_with_pictures(connection))
     if (day := planned_on(connection)) is not None:
         of_week = sa.select(claims.c.number).where(claims.c.day >= monday_of(day))
         facts += referral_facts(connection, day, states, connection.scalars(of_week).all())
@@ -182,10 +195,17 @@ def _investigation_differences(connection: sa.Connection) -> Iterator[Discrepanc
             yield Discrepancy(f"investigation {number}", *difference)
 
 
+def _file_differences(connection: sa.Connection) -> Iterator[Discrepancy]:
+    """Yield the differences of the files of the book's claims, and of their shared pictures."""
+    for number, *difference in list(file_differences(connection)):
+        claim_id = connection.scalar(sa.select(claims.c.id).where(claims.c.number == number))
+        yield Discrepancy(claim_id or f"number {number}", *difference)
+
+
 def verify(store: Store) -> Verification:
     """Compare the outcome, case, hold, links, parties and rank of the book's claims with the facts.
 
-    Compare each investigation with its facts too, and each of its files with its checksum.
+    Compare each investigation with its facts too, and each attached file with its checksum.
     """
     with store.reading() as connection:
         desk = model_in_use(store, connection)
@@ -200,6 +220,7 @@ def verify(store: Store) -> Verification:
         if not differences:
             differences += _event_differences(connection)
         differences += _investigation_differences(connection)
+        differences += _file_differences(connection)
         stored = sa.select(sa.func.count()).where(
             claims.c.id.is_not(None), in_book(connection, claims.c.number)
         )
@@ -218,7 +239,7 @@ def verify_books(books: Sequence[Store]) -> Verification:
 
 
 def rebuild(change: Change, desk: DeskModel) -> None:
-    """Derive the states, the link index, the link cases and the investigations anew."""
+    """Derive the states, the link index, the cases, the investigations and the file list anew."""
     connection = change.connection
     discard_pending(connection)
     for number in (claims.c.number, cases.c.claim):
@@ -228,8 +249,10 @@ def rebuild(change: Change, desk: DeskModel) -> None:
         insert_rows(connection, cases, CASE_COLUMNS, filter(None, map(case_row, states)))
     rebuild_links(connection, kept_model(connection, desk.sha256))
     rebuild_investigations(connection)
+    rebuild_file_list(connection)
     analyse(connection)
     update_all_links(change, desk.model.linking)
+    update_photo_cases(change, _claims_with_pictures(connection))
     before_commit(connection, partial(announce, connection, change.at))
 
 

@@ -20,7 +20,7 @@ from claimsift.reading.columns.kinds import infer_columns
 from claimsift.reading.columns.periods import time_values
 from claimsift.reading.sources.kinds import Source
 from claimsift.reading.sources.reader import read_table
-from claimsift.training.starter.catalogue import load_catalogue
+from claimsift.training.starter.catalogue import load_facts
 from claimsift.wording import abbreviate_list, format_count, setting
 
 _MAX_NAMED = 5
@@ -173,7 +173,7 @@ def _date_column(table: Table, settings: PhotoSettings, fact: str) -> str | Find
     """Return the column of "loss_date" or "policy_start", or a finding that says why none is."""
     if given := getattr(settings, fact):
         return table.require(given)
-    fitting = list(filter(load_catalogue("motor").facts[fact].fits_name, table.names))
+    fitting = list(filter(load_facts()[fact].fits_name, table.names))
     if len(fitting) == 1:
         return fitting[0]
     why = "no column is named like it"

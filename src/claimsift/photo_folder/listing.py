@@ -44,23 +44,25 @@ def claim_folder(path: str) -> str:
     return printable(path.partition("/")[0])
 
 
-def list_folder(folder: Path, out: Path, inputs: Iterable[Path] = ()) -> FolderListing:
-    """List a folder of claims, and refuse one that has no claim's file.
+def list_folder(
+    folder: Path, out: Path | None, inputs: Iterable[Path] = (), may_be_empty: bool = False
+) -> FolderListing:
+    """List a folder of claims, and refuse one that has no claim's file unless it `may_be_empty`.
 
-    Files in the output folder `out` belong to no claim. The command's other `inputs`, such as the
+    Files in any output folder `out` belong to no claim. The command's other `inputs`, such as the
     file of claims, are passed over.
     """
     layout = "give a folder with a subfolder for each claim, named by the claim's id."
     if not folder.is_dir():
         problem = "is a file, not a folder" if folder.exists() else "does not exist"
         raise InputError(f"{printable(str(folder))} {problem}.", layout)
-    walk = _FolderWalk(os.path.realpath(out), set(map(os.path.realpath, inputs)))
+    walk = _FolderWalk(os.path.realpath(out) if out else None, set(map(os.path.realpath, inputs)))
     walk.visit("", (os.path.realpath(folder),), in_claim=False)
     listing = walk.listing
     if "" in listing.unreachable:
         message = f"{printable(str(folder))} could not be opened: {listing.unreachable['']}."
         raise InputError(message, "check its permissions.")
-    if not listing.files:
+    if not (listing.files or may_be_empty):
         raise InputError(f"{printable(str(folder))} has no files in subfolders.", layout)
     return listing
 
@@ -68,7 +70,7 @@ def list_folder(folder: Path, out: Path, inputs: Iterable[Path] = ()) -> FolderL
 class _FolderWalk:
     """Fills a listing. It works on plain strings, since most of a later run is spent here."""
 
-    def __init__(self, out: str, inputs: set[str]) -> None:
+    def __init__(self, out: str | None, inputs: set[str]) -> None:
         self.listing = FolderListing()
         self._out = out
         self._inputs = inputs

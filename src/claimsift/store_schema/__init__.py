@@ -6,12 +6,14 @@ grow, and the other tables are derived from them. Each claim has a number, which
 and an id, which is the insurer's.
 
 Importing this package declares every table in `metadata`. The tables of parties, investigations,
-outgoing events and referrals are imported from their own modules, and all others from here.
+attachments, outgoing events and referrals are imported from their own modules, and all others from
+here.
 
 A change to a table needs a migration in `desk/migrations`, and a new saved store among the tests.
 """
 
 from claimsift.store_schema import (
+    attachment_tables,
     investigation_tables,
     outbox_tables,
     party_tables,
@@ -26,6 +28,7 @@ from claimsift.store_schema.derived_tables import (
     claims,
     claims_with_cases,
     is_certain,
+    is_flagged,
     latest_score,
     latest_version,
     link_rows,
@@ -49,6 +52,7 @@ from claimsift.store_schema.fact_tables import (
 __all__ = [
     "IS_DISPUTED",
     "IS_DRAWN",
+    "attachment_tables",
     "cases",
     "chances",
     "claims",
@@ -59,6 +63,7 @@ __all__ = [
     "files",
     "investigation_tables",
     "is_certain",
+    "is_flagged",
     "latest_score",
     "latest_version",
     "link_rows",

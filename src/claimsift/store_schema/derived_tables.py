@@ -12,8 +12,9 @@ from claimsift.store_schema.fact_tables import scores, versions
 # Each claim's `ClaimState`. An erased claim keeps only its number. `key` is the id in lower case.
 # `first_day` and `day` are when it was first and last up for referral, and `place` is minus its
 # priority. It is checked if it is referred (`refer`), `drawn` for the audit with the probability
-# `chance`, or `linked_to` the fraud with that number. `checker` is who chose any other check,
-# and `handler` is the first claims handler who referred it while it was not known as a fraud.
+# `chance`, `linked_to` the fraud with that number, or `matched_to` a claim that shares a picture.
+# `checker` is who chose any other check, and `handler` is the first claims handler who referred it
+# while it was not known as a fraud.
 # `reported` is the last outcome that a file gave, and the claim is `disputed` while a file
 # disagrees with its outcome. `heard_batch` is the transaction that brought the outcome, or else the
 # claim.
@@ -37,6 +38,7 @@ claims = sa.Table(
     required("drawn", sa.Boolean),
     sa.Column("chance", sa.Double),
     sa.Column("linked_to", NUMBER),
+    sa.Column("matched_to", NUMBER),
     sa.Column("audit", sa.Boolean),
     sa.Column("check_probability", sa.Double),
     sa.Column("outcome", sa.Text),
@@ -70,8 +72,10 @@ _partial_index("claims_drawn", "first_day", "drawn")
 _partial_index("claims_disputed", "number", "disputed")
 _partial_index("claims_linked", "linked_to", "linked_to IS NOT NULL")
 
+# The claim is chosen for its link to a fraud, or for a picture that it shares.
+is_flagged = claims.c.linked_to.is_not(None) | claims.c.matched_to.is_not(None)
 # The claim is checked whatever the audit draws.
-is_certain = claims.c.refer | claims.c.linked_to.is_not(None)
+is_certain = claims.c.refer | is_flagged
 # The conditions that join a claim to its latest version and to its latest score.
 latest_version = (versions.c.claim == claims.c.number) & (versions.c.version == claims.c.version)
 latest_score = (scores.c.claim == claims.c.number) & (

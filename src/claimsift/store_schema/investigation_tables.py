@@ -1,7 +1,7 @@
 """The tables of investigations, each of which holds several claims and parties.
 
-The facts of an investigation are events in the log. Triggers refuse any change to the first two
-tables here, except that a file may be deleted. The other two are derived from the events.
+The facts of an investigation are events in the log. Triggers refuse any change to the first table
+here. The other two are derived from the events.
 """
 
 import sqlalchemy as sa
@@ -15,11 +15,6 @@ investigation_events = sa.Table(
     key("event", NUMBER),
     required("investigation", NUMBER),
     sa.Index(None, "investigation", "event"),
-)
-
-# Each attached file, under the number of the event that has its name, size and checksum.
-investigation_files = sa.Table(
-    "investigation_files", metadata, key("event", NUMBER), required("content", sa.LargeBinary)
 )
 
 # Each investigation as it stands. `status` is "open" or "closed".

@@ -1,6 +1,7 @@
 """Read a request's body up to a limit, whether or not its length was declared."""
 
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Iterator
+from contextlib import contextmanager
 
 from starlette.requests import Request
 
@@ -36,6 +37,15 @@ async def limited_body(
         if size > max_bytes:
             raise too_large
         yield chunk
+
+
+@contextmanager
+def stating_the_limit(message_and_hint: tuple[str, str]) -> Iterator[None]:
+    """Give these words to the refusal of a body that is too large."""
+    try:
+        yield
+    except TooLarge:
+        raise TooLarge(*message_and_hint) from None
 
 
 async def whole_body(request: Request, max_bytes: int, flag: str | None) -> bytes:

@@ -21,7 +21,7 @@ MODEL_HEADER = "X-Model-SHA256"
 JSON = "application/json"
 _CONTENT_SECURITY_POLICY = (
     f"default-src 'none'; script-src 'self'; style-src 'self' {STYLE_HASH}; "
-    "connect-src 'self'; img-src data:; base-uri 'none'; form-action '{forms}'; "
+    "connect-src 'self'; img-src {images}; base-uri 'none'; form-action '{forms}'; "
     "frame-ancestors 'none'"
 )
 _SECURITY_HEADERS = {
@@ -55,9 +55,11 @@ class Gate:
 
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                # Only a desk, where investigators work on stored cases, has pages that send forms.
+                # Only a desk, where investigators work on stored cases, has pages that send forms,
+                # and pictures of its own.
                 policy = _CONTENT_SECURITY_POLICY.format(
-                    forms="self" if self.service.desk else "none"
+                    forms="self" if self.service.desk else "none",
+                    images="'self' data:" if self.service.desk else "data:",
                 )
                 response_headers = MutableHeaders(scope=message)
                 response_headers.update({"Content-Security-Policy": policy, **_SECURITY_HEADERS})

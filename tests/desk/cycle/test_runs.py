@@ -8,9 +8,10 @@ import pytest
 import sqlalchemy as sa
 
 from claimsift.cycle import exports, run
-from claimsift.desk.challengers.runs import LastRun, cycle_lock, last_run, record_run
+from claimsift.desk.challengers.runs import LastRun, last_run, record_run
 from claimsift.desk.erasing.retention import set_retention
 from claimsift.desk.intake import load_claims
+from claimsift.desk.storage.job_locks import job_lock
 from claimsift.desk.views import claim_view
 from claimsift.store_schema import claims
 
@@ -133,7 +134,7 @@ def test_two_different_stores_are_refused(cli, sqlite_nights):
 def test_a_second_run_does_nothing_and_reports_only_a_hung_one(nights, new_claims):
     store = nights.store
     nights.export("monday.csv", new_claims[:20])
-    with cycle_lock(store) as is_ours:
+    with job_lock(store, "cycle") as is_ours:
         assert is_ours
         record_run(store, LastRun(store.now(), None))
         report = nights.run()

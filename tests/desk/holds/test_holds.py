@@ -20,12 +20,12 @@ from claimsift.desk.holds.deliveries import (
     record_attempts,
 )
 from claimsift.desk.holds.feed import event_json, events_after
-from claimsift.desk.holds.sender_lock import sender_lock
 from claimsift.desk.holds.waiting import DaysHeld, hold_figures, set_deadline
 from claimsift.desk.intake import load_claims, post_claims
 from claimsift.desk.ledger.change import Change
 from claimsift.desk.ledger.facts import Fact
 from claimsift.desk.queue import claim_with_id
+from claimsift.desk.storage.job_locks import job_lock
 from claimsift.desk.storage.store import open_store
 from claimsift.desk.values import WeeklyCapacity
 from claimsift.desk.verification import repair, verify
@@ -170,10 +170,10 @@ def test_the_wait_after_a_failure_doubles_up_to_five_minutes(desk):
 
 def test_one_server_has_the_senders_lock_and_writers_do_not_wait_for_it(desk, location):
     with open_store(location) as other:
-        with sender_lock(desk) as first, sender_lock(other) as second:
+        with job_lock(desk, "sender") as first, job_lock(other, "sender") as second:
             assert first() and second is None
             set_deadline(other, 2, "manager")
-        with sender_lock(other) as second:
+        with job_lock(other, "sender") as second:
             assert second()
 
 

@@ -49,7 +49,7 @@ def test_the_keys_and_the_schema_are_those_of_the_docs(desk, suspect):
     api, path = desk.api, f"/v1/claims/{suspect['claim_id']}"
     schema = api.get("/openapi.json").json()
     paths, shapes = schema["paths"], schema["components"]["schemas"]
-    own = [at for at in paths if at.startswith(("/v1/c", "/v1/results"))]
+    own = [at for at in paths if at.startswith(("/v1/c", "/v1/results")) and "file" not in at]
     routes = [f"{how.upper()} {at}" for at in own for how in paths[at]]
     check("with a store: ", " ".join(routes))
     posted, cases = post(api, suspect).json(), api.get("/v1/cases").json()

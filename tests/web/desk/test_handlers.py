@@ -169,6 +169,7 @@ def test_the_team_page_and_the_api_give_the_same_yields(desk):
         "links",
         "handlers",
         "audit",
+        "photos",
     ]
     for source, row in zip(shown, rows, strict=True):
         cells = re.findall(r">([^<>]+)</[bt]", row)

@@ -3,10 +3,12 @@
 import json
 
 import pytest
+import sqlalchemy as sa
 from fastapi.routing import iter_route_contexts
 
 from claimsift.desk.investigations.state import read_state
 from claimsift.desk.log import log_page
+from claimsift.store_schema.attachment_tables import picture_pairs, pictures
 
 PEOPLE = {"investigator", "manager", "auditor"}
 # A claims handler is none of the fraud team's `PEOPLE`, and is admitted only where named.
@@ -22,6 +24,9 @@ ADMITTED = {
     "POST /v1/claims": {"token", "manager"},
     "GET /v1/claims/{id}": PEOPLE | {"token"},
     "PUT /v1/claims/{id}/outcome": WORKERS | {"token"},
+    "POST /v1/claims/{id}/files": {"token"},
+    "GET /v1/files/{file}": PEOPLE | {"token"},
+    "POST /v1/matches/{match}/dismissal": WORKERS | {"token"},
     "GET /v1/cases": PEOPLE | {"token"},
     "GET /v1/suppliers": PEOPLE | {"token"},
     "GET /v1/results": {"manager", "auditor", "token"},
@@ -46,6 +51,12 @@ ADMITTED = {
     "GET /desk/search": PEOPLE,
     "GET /desk/claim": PEOPLE,
     "POST /desk/claim": WORKERS,
+    "POST /desk/claim/files": WORKERS,
+    "GET /desk/claim/file": PEOPLE,
+    "GET /desk/claim/preview": PEOPLE,
+    "GET /desk/claim/pair": PEOPLE,
+    "POST /desk/claim/dismissal": WORKERS,
+    "POST /desk/claim/file-deletion": {"manager"},
     "POST /desk/take": WORKERS,
     "GET /desk/suppliers": PEOPLE,
     "GET /desk/investigations": PEOPLE,
@@ -90,11 +101,13 @@ OTHERWISE |= {"POST /desk/models/promote": 409, "POST /desk/models/roll-back": 4
 # No referral with the number 1 waits for its claim.
 OTHERWISE |= {"DELETE /v1/referrals/{number}": 404, "POST /desk/referrals/withdraw": 404}
 BODIES = {
+    "POST /v1/matches/{match}/dismissal": {"note": "One accident."},
     "POST /v1/referrals": {"claim": "CL000002", "note": "Odd."},
     "POST /v1/investigations": {"claim": "CL000001", "owner": "manager"},
     "POST /v1/investigations/{number}/actions": {"action": "note", "note": "Seen."},
 }
 FILES = {"/desk/upload": {"other": b""}, "/desk/investigation/file": {"file": ("a.txt", b"Seen.")}}
+FILES["/desk/claim/files"] = FILES["/desk/investigation/file"]
 API_ROUTES = [route for route, who in ADMITTED.items() if "token" in who and "nobody" not in who]
 FORMS = [route for route in ADMITTED if route.startswith("POST /desk")]
 
@@ -114,8 +127,18 @@ def demo_file(desk):
         return min(read_state(connection, 1).files)
 
 
+def demo_pictures(desk):
+    """The numbers of a claim's file and of the pair in the demo."""
+    with desk.store.reading() as connection:
+        file = connection.scalar(sa.select(sa.func.max(pictures.c.file)))
+        pair = connection.scalar(sa.select(picture_pairs.c.number))
+    return {"file": file, "match": pair, "pair": pair, "side": "later"}
+
+
 def call(desk, visitor, route, claim, guard, headers=None):
     query = {"id": claim["claim_id"], "number": 1, "file": demo_file(desk)}
+    if is_of_pictures := any(part in route for part in ("/desk/claim/", "/v1/files", "/matches")):
+        query |= demo_pictures(desk)
     method, path = route.format(**query, digest="any", name="desk.js").split()
     query["sha256"] = desk.app.checksum()
     if "/party" in path:
@@ -132,6 +155,8 @@ def call(desk, visitor, route, claim, guard, headers=None):
         sent["data"] |= {"zone": "Europe/London"}
         sent["data"] |= {"name": "auditor", "password": desk.password}
         sent["files"] = FILES.get(path)
+        if is_of_pictures:
+            sent["data"] |= {**demo_pictures(desk), "reason": "A slip."}
         if path == "/desk/party/compare":
             sent["data"] |= {"action": "merge", "reason": "The same licence."}
         if path == "/desk/party":

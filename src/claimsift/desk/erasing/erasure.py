@@ -20,6 +20,7 @@ import pyarrow.compute as pc
 import sqlalchemy as sa
 
 from claimsift.desk.claim_ids import erased_marks, remember_erased
+from claimsift.desk.erasing.claim_files import erase_claim_files, files_naming_the_claimant
 from claimsift.desk.erasing.claimants import Claimant, MatchedClaims, find_claims, rows_in_history
 from claimsift.desk.erasing.investigations import (
     erase_from_investigations,
@@ -58,8 +59,9 @@ from claimsift.desk.linking.party_index import apply_all_decisions, replace_ment
 from claimsift.desk.loading.staging import discard_pending, erasing
 from claimsift.desk.models import DeskModel, kept_model, model_in_use
 from claimsift.desk.parties.elsewhere import references_elsewhere
+from claimsift.desk.photos.removal import paired_claims
 from claimsift.desk.planning.link_cases import neighbours
-from claimsift.desk.planning.queue_update import update_links, update_week
+from claimsift.desk.planning.queue_update import update_links, update_photo_cases, update_week
 from claimsift.desk.storage.bulk import change_among, rows_among
 from claimsift.desk.storage.store import Store
 from claimsift.reading.cells.arrays import string_array
@@ -107,7 +109,7 @@ class Erased:
     `claims` counts the erased claims, and `mentions` the texts, notes, scores and file names that
     named the claimant. Unless the store was `compacted`, the erased bytes may still lie in its
     files. `columns_sought` are the columns whose values were looked for, besides the claims' ids.
-    `files` counts the files of investigations that were deleted.
+    `files` counts the files of claims and investigations that were deleted.
     """
 
     claims: int
@@ -148,8 +150,10 @@ def _ids_to_strike(claimant: Claimant, matched: MatchedClaims) -> set[str]:
 
 
 def _refuse_if_held(connection: sa.Connection, matched: MatchedClaims, traces: PartyTraces) -> None:
-    """Refuse to erase a claim that a legal hold covers, or to take a party out of one."""
+    """Refuse to erase a claim that a legal hold covers or needs, or to take a party out of one."""
     refuse_if_held(connection, matched.numbers, "erasing")
+    paired = paired_claims(connection, matched.numbers)
+    refuse_if_held(connection, paired, "erasing a claim that shares a picture with")
     refuse_if_held(connection, traces.numbers, "striking the party from")
 
 
@@ -187,7 +191,7 @@ def preview(store: Store, claimant: Claimant) -> Preview:
             )
         strike_everywhere(redactor)
         is_left = redactor.has_left_a_value or matched.corrected or any(_left_in_rules(redactor))
-        is_left = is_left or may_be_in_a_file(redactor)
+        is_left = is_left or may_be_in_a_file(redactor) or any(files_naming_the_claimant(redactor))
         return Preview(
             {},
             matched.corrected,
@@ -352,6 +356,7 @@ def _remove(
     redactor = Redactor(connection, desk.model, _ids_to_strike(claimant, matched))
     redactor.claimants_claims = {*numbers, *struck}
     affected = neighbours(connection, desk.model.linking, [*numbers, *struck])
+    paired = paired_claims(connection, numbers).difference(numbers)
     remember_erased(connection, matched.ids)
     bar_from_histories(connection, traces.other_claims)
     values: list[PersonalValue] = []
@@ -372,6 +377,7 @@ def _remove(
         if not is_expiry:
             add_targets(redactor, values)
         deleted_files = erase_from_investigations(change, redactor, set(numbers))
+        deleted_files += erase_claim_files(redactor, numbers, set(struck), paired)
         blanked = events.update().values(details=None, true_on=None)
         change_among(connection, blanked, events.c.claim, numbers)
         strike_everywhere(redactor)
@@ -383,6 +389,7 @@ def _remove(
         action = "retention-applied" if is_expiry else "erased"
         change.log(action, claims=len(matched.ids), mentions=redactor.mentions)
         corrected = moved.union(struck).difference(numbers)
+        update_photo_cases(change, paired)
         update_links(change, desk.model.linking, affected.difference(numbers), (), corrected)
         update_week(change, store.random)
     return redactor, values, deleted_files

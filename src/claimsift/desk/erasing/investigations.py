@@ -13,10 +13,9 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 
 from claimsift.desk.erasing.redaction import Redactor, RetainedData
-from claimsift.desk.investigations.attachments import discard, stored_content
+from claimsift.desk.investigations.attachments import discard
 from claimsift.desk.investigations.editing import InvestigationEdit
 from claimsift.desk.investigations.state import (
-    Attachment,
     InvestigationState,
     all_states,
     claims_ever_in,
@@ -24,13 +23,14 @@ from claimsift.desk.investigations.state import (
 )
 from claimsift.desk.ledger.change import Change
 from claimsift.desk.log import ERASED, as_json
+from claimsift.desk.storage.attached_files import Attachment, stored_content
 from claimsift.desk.storage.bulk import update_each
 from claimsift.store_schema import events
 from claimsift.wording import format_count
 
 _WRITTEN_DETAILS = ("name", "note", "file")
 _BYTE_ORDER_MARKS = (b"\xff\xfe", b"\xfe\xff")
-_CHECK_IT = "Check it, and have a manager delete it if it is about the claimant."
+CHECK_IT = "Check it, and have a manager delete it if it is about the claimant."
 
 
 @dataclass(frozen=True)
@@ -69,15 +69,18 @@ def text_of(content: bytes) -> str | None:
         return content.decode("cp1252", "replace")
 
 
-def _mentions(redactor: Redactor, file: Attachment) -> tuple[bool, bool]:
+def file_mentions(
+    redactor: Redactor, file: Attachment, with_text: bool = True
+) -> tuple[bool, bool]:
     """Return whether a file's name or text surely names the claimant, and whether it may do so.
 
-    One word of a name, or a value that other claims have too, may mean someone else.
+    One word of a name, or a value that other claims have too, may mean someone else. Without
+    `with_text`, only the file's name is searched.
     """
     if not redactor.targets:
         return False, False
-    content = stored_content(redactor.connection, file.number) or b""
-    text = f"{file.name}\n{text_of(content) or ''}"
+    content = stored_content(redactor.connection, file.number) if with_text else None
+    text = f"{file.name}\n{text_of(content or b'') or ''}"
     # This test is far quicker than the patterns. It expects JSON.
     if not redactor.worth_reading([as_json(text)])[0]:
         return False, False
@@ -108,7 +111,7 @@ def _sort_files(
         if affected.is_emptied or file.claim in numbers:
             doomed.append(file)
             continue
-        is_sure, is_possible = _mentions(redactor, file)
+        is_sure, is_possible = file_mentions(redactor, file)
         if is_sure and affected.is_involved:
             doomed.append(file)
         elif is_possible or affected.is_involved:
@@ -131,7 +134,7 @@ def involved_investigations(connection: sa.Connection, numbers: Collection[int])
 def may_be_in_a_file(redactor: Redactor) -> bool:
     """Return whether the name or the text of any attached file may name the claimant."""
     files = (file for state in all_states(redactor.connection) for file in state.files.values())
-    return any(any(_mentions(redactor, file)) for file in files)
+    return any(any(file_mentions(redactor, file)) for file in files)
 
 
 def erase_from_investigations(change: Change, redactor: Redactor, numbers: Collection[int]) -> int:
@@ -150,7 +153,7 @@ def erase_from_investigations(change: Change, redactor: Redactor, numbers: Colle
         if affected.is_emptied:
             _blank_texts(connection, number)
         redactor.left += [
-            RetainedData(f'The file "{file.name}" of investigation {number}', _CHECK_IT)
+            RetainedData(f'The file "{file.name}" of investigation {number}', CHECK_IT)
             for file in doubtful
         ]
         if affected.is_involved and (exports := _count_exports(connection, number)):

@@ -499,7 +499,10 @@ def strike_from_events(redactor: Redactor) -> None:
             changes[row.number] = {"details": as_json(after)}
             if row.investigation is not None:
                 redactor.changed_investigations.add(row.investigation)
-            if row.claim is not None and before.get("note") != after.get("note"):
+            is_file_renamed = row.action == "file-attached"
+            if row.claim is not None and (
+                is_file_renamed or before.get("note") != after.get("note")
+            ):
                 redactor.changed_claims.add(row.claim)
     if not redactor.is_dry_run:
         update_each(redactor.connection, events.c.number, changes)

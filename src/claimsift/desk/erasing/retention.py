@@ -25,6 +25,8 @@ from claimsift.desk.investigations.state import (
     is_event_of,
 )
 from claimsift.desk.ledger.change import Change
+from claimsift.desk.photos.removal import paired_claims
+from claimsift.desk.planning.photo_cases import matched_claims
 from claimsift.desk.storage.store import Store, write_setting
 from claimsift.errors import InputError
 from claimsift.reading.databases.store_books import stored_books
@@ -110,14 +112,18 @@ def _claims_in_use(connection: sa.Connection) -> tuple[dict[int, str], dict[int,
     rows = connection.execute(with_open_cases.where(cases.c.status == "open")).all()
     # Without its fraud, a case that was opened for the link would be withdrawn.
     reasons |= {row.linked_to: "linked to an open case" for row in rows if row.linked_to}
+    sharing = matched_claims(connection, (row.number for row in rows))
+    reasons |= dict.fromkeys(sharing, "shares a picture with an open case")
     reasons |= {row.number: "open case" for row in rows}
     zone, closed_on = stored_zone(connection), dict[int, date]()
     # Legal holds come last, so that theirs is the reason that is given.
     for state in sorted(all_states(connection), key=lambda state: state.legal_hold is not None):
         numbers = claims_ever_in(connection, state.number)
         if state.legal_hold:
+            numbers |= paired_claims(connection, numbers)
             reasons |= dict.fromkeys(numbers, f"legal hold on investigation {state.number}")
         elif state.status == "open":
+            numbers |= matched_claims(connection, numbers)
             reasons |= dict.fromkeys(numbers, "open investigation")
         else:
             is_closing = is_event_of(state.number) & (events.c.action == f"{ACTION_PREFIX}closed")

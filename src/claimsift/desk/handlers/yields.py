@@ -1,4 +1,4 @@
-"""Compare what each source of cases has found: the model, rules, links, handlers and the audit.
+"""Compare what each source of cases has found, such as the model, links, handlers or the audit.
 
 A case is the investigation of one claim. A link is a value, such as a phone, that a claim shares
 with a confirmed fraud. The audit is a random sample of the claims that are not referred.
@@ -27,6 +27,7 @@ _SOURCES = {
     "handlers": claims.c.handler.is_not(None),
     "investigators": cases.c.opened_for == "by-hand",
     "audit": claims.c.audit,
+    "photos": claims.c.matched_to.is_not(None) | (cases.c.opened_for == "photo"),
 }
 _SOURCE_COUNT = reduce(add, (sa.case((chose, 1), else_=0) for chose in _SOURCES.values()))
 

@@ -1,18 +1,14 @@
 """Compare what the store holds of investigations with what their facts in the log give."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
 import sqlalchemy as sa
 
-from claimsift.desk.investigations.attachments import stored_content
 from claimsift.desk.investigations.state import all_states
+from claimsift.desk.storage.attached_files import FILE_CHECKSUM, stored_checksum
 from claimsift.store_schema.investigation_tables import investigation_claims, investigations
-
-# The start of the name of a difference in a file's bytes, which no repair can derive.
-FILE_CHECKSUM = "checksum of"
 
 
 def investigation_differences(connection: sa.Connection) -> Iterator[tuple[int, str, Any, Any]]:
@@ -32,9 +28,7 @@ def investigation_differences(connection: sa.Connection) -> Iterator[tuple[int, 
         if stored_claims != state.claims:
             yield state.number, "claim numbers", sorted(stored_claims), sorted(state.claims)
         for file in state.files.values():
-            content = stored_content(connection, file.number)
-            found = "absent" if content is None else hashlib.sha256(content).hexdigest()
-            if found != file.sha256:
+            if (found := stored_checksum(connection, file.number)) != file.sha256:
                 yield state.number, f"{FILE_CHECKSUM} {file.name}", found, file.sha256
     for number in sorted(rows.keys() | held.keys()):
         yield number, "investigation", "present", "absent"

@@ -15,6 +15,7 @@ import sqlalchemy as sa
 from claimsift.desk.investigations.parties import held_parties
 from claimsift.desk.investigations.state import InvestigationState
 from claimsift.desk.parties.references import mentions_of_parties
+from claimsift.desk.planning.photo_cases import standing_pairs
 from claimsift.desk.shared_values import holders_of, personal_links, values_of
 from claimsift.desk.storage.bulk import rows_among
 from claimsift.desk.views import link_value_texts
@@ -22,6 +23,7 @@ from claimsift.links.groups import MAX_CLAIMS_PER_VALUE
 from claimsift.links.linking import Linking
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
 from claimsift.store_schema import claims, latest_version, versions
+from claimsift.store_schema.books import book_of
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,7 @@ def shared_values(
 def _ties(
     connection: sa.Connection, model: FraudArtifact, state: InvestigationState
 ) -> Iterator[tuple[str, set[int]]]:
-    """Yield each personal value and held party: what it is called, and its stored claims."""
+    """Yield each personal value, shared picture and held party: its kind, and its claims."""
     if (linking := model.linking) is not None:
         for position in personal_links(linking):
             link, values = linking.links[position], values_of(connection, state.claims, [position])
@@ -76,6 +78,9 @@ def _ties(
             name = linking.roles[link.roles[0]].kind if link.roles else link.name
             for holders in holders_of(connection, set().union(*values.values())).values():
                 yield name, set(holders.stored)
+    own_book = book_of(connection).numbers
+    for pairs in standing_pairs(connection, state.claims).values():
+        yield "picture", {pair.other_claim for pair in pairs if pair.other_claim in own_book}
     for held in held_parties(connection, model, state).values():
         mentions = mentions_of_parties(connection, [held.party])
         yield held.kind, {mentioned.mention.claim for mentioned in mentions}
@@ -86,9 +91,9 @@ def offered_claims(
 ) -> dict[int, list[str]]:
     """Return the claims to offer to an investigation, each with the names of what it shares.
 
-    Such a claim shares a personal value, such as a phone, with a claim of the investigation, or
-    names one of its parties. A value or party with very many other claims is too common to offer
-    them. The investigation's own claims do not count for that, so a ring can go on growing.
+    Such a claim shares a picture or a personal value, such as a phone, with a claim of the
+    investigation, or names one of its parties. What very many other claims have is too common to
+    offer them. The investigation's own claims do not count for that, so a ring can go on growing.
     """
     if state.status != "open":
         return {}

@@ -14,6 +14,7 @@ from typing import Any, Literal, NamedTuple
 import sqlalchemy as sa
 
 from claimsift.desk.errors import NotFound
+from claimsift.desk.storage.attached_files import Attachment
 from claimsift.reading.databases.store_books import stored_books
 from claimsift.store_schema import events
 from claimsift.store_schema.books import book_of, book_of_claim, in_book
@@ -36,20 +37,6 @@ class HeldMention(NamedTuple):
     version: int
     role: str
     position: int
-
-
-@dataclass(frozen=True)
-class Attachment:
-    """An attached file. `number` is that of its event, and `claim` is the claim that it is on."""
-
-    number: int
-    name: str
-    size: int
-    sha256: str
-    claim: int | None
-    note: str
-    attached_by: str
-    attached_at: datetime
 
 
 @dataclass(frozen=True)
@@ -118,16 +105,7 @@ def _apply(state: InvestigationState, event: sa.Row, details: Mapping[str, Any])
         case "party-removed":
             state.parties.discard(_held_mention(event, details))
         case "file-attached":
-            state.files[event.number] = Attachment(
-                number=event.number,
-                name=details["file"],
-                size=details["bytes"],
-                sha256=details["sha256"],
-                claim=event.claim,
-                note=details.get("note", ""),
-                attached_by=event.actor,
-                attached_at=event.at,
-            )
+            state.files[event.number] = Attachment.from_event(event, details)
         case "file-deleted":
             state.files.pop(details["file_number"], None)
 

@@ -11,7 +11,6 @@ import sqlalchemy as sa
 from claimsift.desk import log
 from claimsift.desk.claim_ids import claim_numbers
 from claimsift.desk.errors import Conflict
-from claimsift.desk.investigations.attachments import checked_content
 from claimsift.desk.investigations.connections import (
     SharedValue,
     latest_versions,
@@ -28,7 +27,6 @@ from claimsift.desk.investigations.lists import (
 from claimsift.desk.investigations.parties import InvestigationParty, parties_in
 from claimsift.desk.investigations.shared_details import with_party_details
 from claimsift.desk.investigations.state import (
-    Attachment,
     InvestigationStatus,
     LegalHold,
     is_event_of,
@@ -37,12 +35,15 @@ from claimsift.desk.investigations.state import (
 )
 from claimsift.desk.investigations.timeline import TimelineEntry, timeline_of
 from claimsift.desk.models import model_in_use
+from claimsift.desk.planning.photo_cases import matched_claims
 from claimsift.desk.queue import claims_at
+from claimsift.desk.storage.attached_files import Attachment, checked_content
 from claimsift.desk.storage.bulk import rows_among
 from claimsift.desk.storage.store import Store
 from claimsift.desk.values import ClaimView, Page, StoredClaim
 from claimsift.desk.views import SAME_VIEW_WITHIN
 from claimsift.store_schema import claims, events, latest_score, scores
+from claimsift.store_schema.books import book_of
 
 
 @dataclass(frozen=True)
@@ -181,7 +182,9 @@ def investigations_around(
     with store.reading() as connection:
         own = investigations_holding(connection, [view.claim.number])
         linked = claim_numbers(connection, [linked.id for linked in view.links.nearest])
-        nearby = investigations_holding(connection, list(linked.values()))
+        matched = matched_claims(connection, [view.claim.number])
+        in_book = filter(book_of(connection).numbers.__contains__, matched)
+        nearby = investigations_holding(connection, [*linked.values(), *in_book])
     return own, [other for other in nearby if other.status == "open" and other not in own]
 
 

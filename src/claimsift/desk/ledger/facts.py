@@ -2,7 +2,8 @@
 
 A fact is an event in the log that concerns one claim. An outcome comes either from a decision,
 which a person or a program makes on one claim, or from a report in a file or a posted claim. A
-ground is a reason to check a claim: its score or a rule, the random audit, or a link to a fraud.
+ground is a reason to check a claim: its score or a rule, the random audit, a link to a fraud, or
+a picture that it shares with another claim.
 
 A case is a claim's place in the investigators' queue. A claim is up for referral while the desk may
 still open a case for its score. It arrives settled if it comes with its outcome, or in a history,
@@ -201,6 +202,8 @@ def _chosen(state: ClaimState, fact: Fact, stamp: Stamp) -> None:
     reason = fact.details["reason"]
     if reason == "linked":
         state.linked_to = fact.details["fraud_number"]
+    elif reason == "photo":
+        state.matched_to = fact.details["other_number"]
     elif reason == "audit":
         state.drawn = True
     elif reason in ("score", "rule"):
@@ -219,7 +222,7 @@ def _opened(state: ClaimState, fact: Fact, stamp: Stamp) -> None:
     if reason == "by-hand":
         case.owner, case.touched = fact.actor, True
         state.checker = state.checker or "person"
-    elif reason in ("linked", "handler"):
+    elif reason in ("linked", "photo", "handler"):
         case.week = monday_of(stamp.day)
     _chosen(state, fact, stamp)
 
@@ -243,6 +246,8 @@ def _dropped(state: ClaimState, fact: Fact, stamp: Stamp) -> None:
     reason = fact.details["reason"]
     if reason == "linked":
         state.linked_to = None
+    elif reason == "photo":
+        state.matched_to = None
     elif reason == "audit":
         state.drawn = False
     else:

@@ -14,7 +14,8 @@ from datetime import date, datetime
 
 from claimsift.desk.values import CaseStatus, Outcome, OutcomeSource, Reason
 
-# The tiers of the queue: what a rule, a link or a handler brings, the rest, and what a rule clears.
+# The tiers of the queue: what a rule, a link, a shared picture or a handler brings, the rest, and
+# what a rule clears.
 FIRST, USUAL, CLEARED = range(3)
 # Audits come last in the first tier, oldest first. By their scores they would never be reached, or
 # only the highest would, which is no random sample.
@@ -70,11 +71,12 @@ class ClaimState:
     None for a claim that arrived as history or with its outcome. `score` is that of version 1.
     `place` is minus the latest score's priority, so that the best claim of a tier sorts first.
 
-    A claim can be chosen for a check on three grounds, each independent of the others: it is
+    A claim can be chosen for a check on four grounds, each independent of the others: it is
     referred for its score or by a rule (`refer`), `drawn` for the audit with the probability
-    `chance`, or `linked_to` the fraud with that number. `checker` is who chose a check that the
-    desk did not: "person", or "audit", "model" or "rule" if a file says so. `handler` is the first
-    claims handler who referred the claim while it was not known as a fraud.
+    `chance`, `linked_to` the fraud with that number, or `matched_to` a claim with which it shares a
+    picture. `checker` is who chose a check that the desk did not: "person", or "audit", "model" or
+    "rule" if a file says so. `handler` is the first claims handler who referred the claim while it
+    was not known as a fraud.
 
     The `outcome_date` of an undated fraud is the day of its load. `reported` is the last outcome
     that a file gave, whether or not it counts. `heard_batch` is the transaction that brought the
@@ -97,6 +99,7 @@ class ClaimState:
     drawn: bool = False
     chance: float | None = None
     linked_to: int | None = None
+    matched_to: int | None = None
     outcome: Outcome | None = None
     outcome_source: OutcomeSource | None = None
     outcome_date: date | None = None
@@ -140,9 +143,19 @@ class ClaimState:
         return self.case is not None and self.case.status == "open" and self.case.touched
 
     @property
+    def is_flagged(self) -> bool:
+        """Whether the claim is chosen for its link to a fraud, or for a picture that it shares."""
+        return self.linked_to is not None or self.matched_to is not None
+
+    @property
+    def _is_opened_for_a_picture(self) -> bool:
+        """Whether the claim's latest case was opened because it shares a picture."""
+        return self.case is not None and self.case.opened_for == "photo"
+
+    @property
     def is_certain(self) -> bool:
         """Whether the claim is checked whatever the audit draws."""
-        return bool(self.refer) or self.linked_to is not None
+        return bool(self.refer) or self.is_flagged
 
     @property
     def grounds(self) -> set[Reason]:
@@ -150,6 +163,9 @@ class ClaimState:
         reasons: set[Reason] = set()
         if self.linked_to is not None:
             reasons.add("linked")
+        # A claim that was cleared in spite of a picture does not need a later case for it.
+        if self.matched_to is not None and (self.outcome is None or self._is_opened_for_a_picture):
+            reasons.add("photo")
         if self.day is not None and self.outcome is None:
             if self.refer:
                 reasons.add("score")
@@ -161,6 +177,10 @@ class ClaimState:
     def case_reason(self) -> Reason:
         """The reason that the case shows: its strongest ground, or else why it was opened."""
         assert self.case is not None
+        if self.matched_to is not None and (
+            self.linked_to is None or self._is_opened_for_a_picture
+        ):
+            return "photo"
         if self.linked_to is not None:
             return "linked"
         if self.case.opened_for in ("by-hand", "handler") or self.day is None:
@@ -174,7 +194,7 @@ class ClaimState:
     @property
     def case_rank(self) -> tuple[int | None, float | None]:
         """The case's tier and place in the queue."""
-        if self.linked_to is not None:
+        if self.is_flagged:
             return FIRST, self.place
         if self.case_reason == "audit":
             return FIRST, _AUDITS_PLACE

@@ -1,6 +1,7 @@
 """Make the facts by which the desk gains or loses a ground for checking a claim.
 
-A ground is the claim's score or a rule, the random audit, or a link to a fraud.
+A ground is the claim's score or a rule, the random audit, a link to a fraud, or a picture that the
+claim shares with another.
 
 A fact is an event in the log that changes a claim's state. A case is a claim's place in the
 investigators' queue, and is untouched until a person acts on it.
@@ -17,9 +18,9 @@ from claimsift.desk.values import Reason
 def choose(state: ClaimState, reason: Reason, **details: Any) -> Fact:
     """Return the fact that adds a ground. It opens a case unless there is one, or an outcome.
 
-    Only a link to a fraud opens a case on a claim that was cleared before.
+    Only a link to a fraud or a shared picture opens a case on a claim that was cleared before.
     """
-    if reason == "linked":
+    if reason in ("linked", "photo"):
         opens = not state.is_open
     else:
         opens = not state.has_case and state.outcome is None

@@ -1,9 +1,10 @@
 """Decide which claims have a case in the investigators' queue, at the end of a write.
 
-A case is opened on three grounds, which are decided in this order:
+A case is opened on four grounds, which are decided in this order:
 
 - A link case: the claim shares a personal value, such as a phone, with a confirmed fraud. A model's
   `Linking` describes the columns that hold such values, and is None if it has none.
+- A photo case: a file of the claim shares a picture with a file of another claim.
 - A referral: the claim's score is high, or one of the insurer's rules selects it. With a weekly
   capacity, the best claims that fit are referred, and otherwise those over the model's cutoff.
 - An audit: the claim is drawn at random from the rest, to measure the fraud that the model misses.
@@ -22,6 +23,7 @@ import sqlalchemy as sa
 from claimsift.desk.calendar import monday_of
 from claimsift.desk.ledger.change import Change
 from claimsift.desk.ledger.facts import Fact
+from claimsift.desk.models import model_of_book
 from claimsift.desk.planning.audit import audits_drawn, draw_newcomers, redraw_week
 from claimsift.desk.planning.choices import is_choice
 from claimsift.desk.planning.link_cases import (
@@ -30,6 +32,7 @@ from claimsift.desk.planning.link_cases import (
     neighbours,
     neighbours_of_all_frauds,
 )
+from claimsift.desk.planning.photo_cases import photo_facts
 from claimsift.desk.planning.random_share import (
     draw_without_capacity,
     for_audits,
@@ -119,6 +122,19 @@ def update_all_links(change: Change, linking: Linking | None) -> None:
     update_links(change, linking, changed=(), others=near_frauds)
 
 
+def update_photo_cases(change: Change, numbers: Iterable[int]) -> None:
+    """Open or withdraw the cases of claims, in any books, whose shared pictures have changed."""
+    connection, numbers = change.connection, sorted(numbers)
+    for book in stored_books(connection):
+        own = list(filter(book.numbers.__contains__, numbers))
+        if facts := photo_facts(connection, (), change.states, ended=own):
+            with using_book(connection, book):
+                change.record(facts)
+                linking = model_of_book(connection, book).model.linking
+                update_links(change, linking, changed=(), others=own)
+                update_week(change, store_of(connection).random)
+
+
 def update_week(change: Change, generator: np.random.Generator, scored: Sequence[int] = ()) -> None:
     """Decide the week's referrals, and draw audits among the claims that have had no draw.
 
@@ -126,6 +142,9 @@ def update_week(change: Change, generator: np.random.Generator, scored: Sequence
     claims, such as those that a load has just inserted without `Change.record`.
     """
     to_review = [*scored, *{fact.claim for fact in change.facts}.difference(scored)]
+    # A new outcome, or a case that was withdrawn, may leave a shared picture unchecked.
+    own = filter(book_of(change.connection).numbers.__contains__, to_review)
+    change.record(photo_facts(change.connection, own, change.states))
     change.record(referral_facts(change.connection, change.today, change.states, to_review))
     policy = policy_in_use(change.connection)
     if (capacity := stored_capacity(change.connection)) is None:

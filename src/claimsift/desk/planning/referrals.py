@@ -2,8 +2,8 @@
 
 Without a capacity, the model's cutoff decides. Under a capacity, a claim is referred if it is among
 the best of the last seven days. Once the week is full, it takes the place of the weakest referral
-that nobody has touched, if it is better. Cases that a link or a claims handler opened take their
-places first.
+that nobody has touched, if it is better. Cases that a link, a shared picture or a claims handler
+opened take their places first.
 
 To refer a claim is to open a case for it in the investigators' queue. The capacity is the week's
 number of places for cases, some of which go to the audit, a random sample. A link is a value, such
@@ -29,29 +29,27 @@ from claimsift.desk.planning.choices import choose, drop
 from claimsift.desk.planning.link_cases import StateReader
 from claimsift.desk.storage.bulk import rows_among
 from claimsift.desk.values import WeeklyCapacity
-from claimsift.store_schema import cases, claims, claims_with_cases
+from claimsift.store_schema import cases, claims, claims_with_cases, is_flagged
 from claimsift.store_schema.books import in_book
 
 _RANK = claims.c["tier", "place", "number"]
 _AWAITS_A_CASE = claims.c.outcome.is_(None) & (
     sa.func.coalesce(cases.c.status, "withdrawn") == "withdrawn"
 )
-_IS_OPEN_FOR_A_LINK = claims.c.linked_to.is_not(None) & (cases.c.status == "open")
+_IS_OPEN_AND_FLAGGED = is_flagged & (cases.c.status == "open")
 # Who is referred must not depend on the audit's draw, so a claim that was drawn can be referred.
 _CAN_BE_REFERRED = ~claims.c.refer & (
-    _AWAITS_A_CASE | claims.c.drawn | (_IS_OPEN_FOR_A_LINK & claims.c.outcome.is_(None))
+    _AWAITS_A_CASE | claims.c.drawn | (_IS_OPEN_AND_FLAGGED & claims.c.outcome.is_(None))
 )
 # A referral that a better claim may displace.
-_IS_MOVABLE = (
-    claims.c.refer & claims.c.linked_to.is_(None) & (cases.c.status == "open") & ~cases.c.touched
-)
+_IS_MOVABLE = claims.c.refer & ~is_flagged & (cases.c.status == "open") & ~cases.c.touched
 # An undecided claim whose case must stay open only because a claims handler referred it. It loses
 # the model's referral as any other claim would. Otherwise the model's results, and its successor's
 # forecast, would gain from what handlers know.
 _IS_KEPT_FOR_A_HANDLER = (
     claims.c.handler.is_not(None)
     & claims.c.outcome.is_(None)
-    & claims.c.linked_to.is_(None)
+    & ~is_flagged
     & (cases.c.status == "open")
     & cases.c.owner.is_(None)
 )
@@ -143,7 +141,7 @@ def capacity_facts(
     }
     withdrawn = [row.number for row in movable if row.number not in kept]
     withdrawn += [number for number in outranked if placed[number].refer]
-    # A claim that already has a place for its link is referred too, at no further cost.
+    # A claim that already has a place for a link or a picture is referred too, at no further cost.
     with_place = kept | (placed.keys() - outranked)
     referred = sorted(row.number for row in candidates if row.number in with_place)
     return [

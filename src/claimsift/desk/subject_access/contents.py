@@ -16,6 +16,8 @@ class Withheld(StrEnum):
     OTHER_CLAIM = "The rest of a claim that is not yours alone."
     EARLIER_VERSION = "Earlier versions of a claim whose personal details were corrected."
     REASONS = "Reasons for a score that quote text, or rest on rules or on other claims."
+    FILES = "The photos and documents of your claims, and data that is derived from them."
+    MATCHES = "Comparisons of your claims’ pictures with those of other claims."
     NOTES = "Notes that staff wrote, and the names of staff."
     INVESTIGATION = "The name, notes and files of an investigation, and what else it holds."
     DOUBTFUL = "Records that may be about you, or about someone with similar details."
@@ -54,6 +56,15 @@ class HistoryEntry:
     description: str
 
 
+@dataclass(frozen=True)
+class FileEntry:
+    """A claim's file, without its name and contents: when it came, its size and its checksum."""
+
+    date: date
+    size: int
+    sha256: str
+
+
 @dataclass
 class ClaimEntry:
     """What is disclosed of one claim. Someone else's has only the subject's roles and details."""
@@ -65,6 +76,7 @@ class ClaimEntry:
     id: str | None = None
     facts: dict[str, str] = field(default_factory=dict)
     earlier_facts: list[dict[str, str]] = field(default_factory=list)
+    files: list[FileEntry] = field(default_factory=list)
     outcome: str | None = None
     amount_saved: float | None = None
     scores: list[ScoreEntry] = field(default_factory=list)

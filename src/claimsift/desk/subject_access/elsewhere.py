@@ -1,6 +1,6 @@
 """List what may be about the subject outside their claims' fields, for a person to review.
 
-That is other claims' text, notes, investigations and their files, decisions about parties, watch
+That is other claims' text and files, notes, investigations, decisions about parties, watch
 lists, referrals that wait for their claims, and the models' copies of training claims. None of it
 is exported. An appearance is the place where a claim names the subject.
 """
@@ -21,11 +21,13 @@ from claimsift.desk.erasing.patterns import (
     street_pattern,
     value_pattern,
 )
-from claimsift.desk.investigations.attachments import stored_content
 from claimsift.desk.investigations.state import all_states, claims_ever_in
 from claimsift.desk.linking.decision_index import party_events
 from claimsift.desk.linking.model_histories import models_with_histories
 from claimsift.desk.log import as_json
+from claimsift.desk.photos.files import files_where
+from claimsift.desk.queue import claims_at
+from claimsift.desk.storage.attached_files import stored_content
 from claimsift.desk.storage.bulk import rows_among
 from claimsift.desk.subject_access.appearances import Appearance
 from claimsift.desk.subject_access.columns import detail_kind
@@ -129,6 +131,30 @@ def _in_investigations(
                 yield ReviewItem(Withheld.TEXT, f"The file {file.name}", investigation=state.number)
 
 
+def _in_claim_files(
+    connection: sa.Connection, patterns: Sequence[MentionPattern], appearances: Sequence[Appearance]
+) -> Iterator[ReviewItem]:
+    """Yield the files of other people's claims that name the subject, and text files that do."""
+    own = {found.claim for found in appearances if found.is_own}
+    named_in = {found.claim for found in appearances}
+    for file in files_where(connection):
+        attached = file.attachment
+        if attached.claim is None or attached.claim in own:
+            continue
+        kind = Withheld.OTHER_CLAIM
+        if attached.claim not in named_in:
+            # A file that was checked is a picture or a PDF, whose text the desk does not read.
+            content = (
+                None if file.state == "checked" else stored_content(connection, attached.number)
+            )
+            if not _matches(patterns, [as_json(text_of(content or b"") or "")])[0]:
+                continue
+            kind = Withheld.TEXT
+        [claim] = claims_at(connection, [attached.claim])
+        book = book_of_claim(stored_books(connection), claim.number)
+        yield ReviewItem(kind, f"The file {attached.name}", book.label, claim.id)
+
+
 def _in_decisions(
     connection: sa.Connection, appearances: Sequence[Appearance]
 ) -> Iterator[ReviewItem]:
@@ -177,6 +203,7 @@ def withheld_elsewhere(
     patterns, numbers = _patterns(subject, appearances), {found.claim for found in appearances}
     return [
         *_in_investigations(connection, patterns, appearances),
+        *_in_claim_files(connection, patterns, appearances),
         *_in_decisions(connection, appearances),
         *_in_texts(connection, patterns, numbers | {found.claim for found in doubtful}),
         *_in_training(connection, subject, appearances),

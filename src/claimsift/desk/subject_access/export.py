@@ -35,7 +35,13 @@ from claimsift.store_schema.books import using_book
 
 DOCUMENT, DATA = "your-data.html", "your-data.json"
 # To say that one of these was withheld would tell that there is an assessment.
-_REVEALING = {Withheld.REASONS, Withheld.NOTES, Withheld.INVESTIGATION, Withheld.TEXT}
+_REVEALING = {
+    Withheld.REASONS,
+    Withheld.MATCHES,
+    Withheld.NOTES,
+    Withheld.INVESTIGATION,
+    Withheld.TEXT,
+}
 
 
 @dataclass(frozen=True)
@@ -76,6 +82,7 @@ def _entry(
         model = model_in_use(store, connection).model
         claim = OwnClaim(connection, model, stored_zone(connection), own, entry, review)
         their_versions = claim.add_facts()
+        claim.add_files()
         if with_assessments:
             claim.add_scores(their_versions)
             claim.add_history()

@@ -11,10 +11,13 @@ from datetime import tzinfo
 
 import sqlalchemy as sa
 
+from claimsift.desk.photos.files import files_among
+from claimsift.desk.photos.removal import paired_claims
 from claimsift.desk.subject_access.appearances import Appearance, filled_cells
 from claimsift.desk.subject_access.columns import is_plain_fact, name_keys, owner_details
 from claimsift.desk.subject_access.contents import (
     ClaimEntry,
+    FileEntry,
     HistoryEntry,
     ReviewItem,
     ScoreEntry,
@@ -25,7 +28,9 @@ from claimsift.reading.databases.store_claims import StoreLayout
 from claimsift.reading.parsing.name_words import has_word
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
 from claimsift.store_schema import claims, events, people, scores, versions
+from claimsift.store_schema.attachment_tables import claim_files
 from claimsift.store_schema.outbox_tables import outbox
+from claimsift.wording import format_count
 
 # A link is not said to be with a fraud, since the subject may know whose claim that is.
 _GROUNDS = {
@@ -33,6 +38,7 @@ _GROUNDS = {
     "rule": "one of the insurer’s rules",
     "audit": "a random draw",
     "linked": "a detail that it shares with another claim",
+    "photo": "a picture that it shares with another claim",
     "by-hand": "a decision by a member of staff",
 }
 _SENTENCES = {
@@ -56,6 +62,11 @@ _SENTENCES = {
     "reopened": "The check was reopened.",
     "viewed": "A member of staff looked at the claim.",
     "downloaded": "A member of staff downloaded data on the claim.",
+    "file-attached": "A photo or a document was stored.",
+    "file-deleted": "A photo or a document was deleted.",
+    "file-downloaded": "A photo or a document was downloaded.",
+    "picture-matched": "One of its pictures was found in another claim too.",
+    "match-dismissed": "A picture that another claim has too was judged to be harmless.",
     "investigation-claim-added": "The claim was added to an investigation.",
     "investigation-claim-removed": "The claim was removed from an investigation.",
     "investigation-claim-dismissed": "The claim was considered for an investigation, and left out.",
@@ -149,6 +160,17 @@ class OwnClaim:
             if changed:
                 self.entry.earlier_facts.append(changed)
         return theirs
+
+    def add_files(self) -> None:
+        """List the claim's files. Their names and contents may show others, and are withheld."""
+        for file in files_among(self.connection, claim_files.c.claim, [self.own.claim]):
+            attached = file.attachment
+            day = attached.attached_at.astimezone(self.zone).date()
+            self.entry.files.append(FileEntry(day, attached.size, attached.sha256))
+            self._withhold(Withheld.FILES, f"The file {attached.name}")
+        if others := paired_claims(self.connection, [self.own.claim]):
+            what = f"Its pictures’ matches with {format_count(len(others), 'other claim')}"
+            self._withhold(Withheld.MATCHES, what)
 
     def add_scores(self, their_versions: set[int]) -> None:
         """Add each score of these versions, with the disclosed columns that its reasons name."""

@@ -42,13 +42,15 @@ _PLAN = {
     "check_probability": "check_probability",
 }
 # Who chose a check, by its case's reason or a file's word. A "linked" case was opened because the
-# claim shares a value, such as a phone, with a fraud. That counts as a rule.
+# claim shares a value, such as a phone, with a fraud. That counts as a rule, and so does a "photo"
+# case, whose claim shares a picture with another.
 _CHECKER_BY_REASON = {
     "audit": "audit",
     "score": "model",
     "model": "model",
     "rule": "rule",
     "linked": "rule",
+    "photo": "rule",
 }
 # Outcome dates serve a model if nearly all frauds have one, and some were known before the last
 # claim. Outcomes that were all typed in on one later day would leave a backtest nothing to learn.

@@ -87,6 +87,15 @@ def _read_data(name: str) -> dict[str, Any]:
     return tomllib.loads((files(__package__) / "data" / f"{name}.toml").read_text("utf-8"))
 
 
+def load_facts() -> dict[str, ClaimFact]:
+    """Read the facts of all lines of business, by their names."""
+    data = _read_data("facts")
+    return {
+        name: ClaimFact(**fact, fillers=data["fillers"][fact["kind"]])
+        for name, fact in data["facts"].items()
+    }
+
+
 def load_catalogue(line: Line) -> Catalogue:
     """Read the starter rules of a line of business.
 
@@ -94,11 +103,7 @@ def load_catalogue(line: Line) -> Catalogue:
     True
     """
     rules = [StarterRule(**rule) for rule in _read_data(line)["rules"]]
-    data = _read_data("facts")
-    facts = {
-        name: ClaimFact(**fact, fillers=data["fillers"][fact["kind"]])
-        for name, fact in data["facts"].items()
-    }
+    facts = load_facts()
     needed = {test.fact for rule in rules for test in rule.when}
     for name in list(needed):
         for derivation in facts[name].derive:

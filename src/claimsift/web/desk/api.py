@@ -20,6 +20,7 @@ from claimsift.desk.intake import post_claims
 from claimsift.desk.parties.comparisons import named_parties
 from claimsift.desk.parties.elsewhere import claims_elsewhere_of
 from claimsift.desk.performance import performances
+from claimsift.desk.photos.views import claim_pictures
 from claimsift.desk.queue import case_page
 from claimsift.desk.suppliers import stored_suppliers
 from claimsift.desk.views import claim_view, log_view
@@ -54,6 +55,7 @@ def _claim_record(site: Site, claim_id: str, caller: Caller) -> Response:
         **documents.record_fields(view),
         parties=parties,
         other_books=claims_elsewhere_of(site.store, view.claim.number),
+        **vars(claim_pictures(site.store, view.claim.number)),
     )
 
 
@@ -97,7 +99,7 @@ async def store_claims(
     responses=documented_responses(documents.ClaimRecord, "The claim.", 404),
 )
 def read_claim(site: CurrentSite, caller: Reader, id: ClaimId) -> Response:
-    """A claim's score, reasons, status, outcome and events."""
+    """A claim's score, reasons, status, outcome, events, files and matches."""
     return _claim_record(site, id, caller)
 
 

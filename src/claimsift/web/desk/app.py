@@ -37,6 +37,9 @@ from claimsift.web.desk.holds import routes as hold_routes
 from claimsift.web.desk.holds.webhook import sending_events
 from claimsift.web.desk.investigations import api as investigation_api
 from claimsift.web.desk.investigations import pages as investigation_pages
+from claimsift.web.desk.photos import api as photo_api
+from claimsift.web.desk.photos import pages as photo_pages
+from claimsift.web.desk.photos.background import checking_files
 from claimsift.web.desk.provider import ProviderClient
 from claimsift.web.desk.site import CurrentSite, Site
 from claimsift.web.desk.stored_model import StoredModel
@@ -93,7 +96,8 @@ def add_desk(app: FastAPI, site: Site) -> None:
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         receiver = site.settings.webhook
-        with site.store, sending_events(site.store, receiver) if receiver else nullcontext():
+        sending = sending_events(site.store, receiver) if receiver else nullcontext()
+        with site.store, sending, checking_files(site.store):
             yield
 
     app.router.lifespan_context = lifespan
@@ -111,6 +115,7 @@ def add_desk(app: FastAPI, site: Site) -> None:
     add_scoring_routes(app, site.model, site.service.limits, site.metrics, guards)
     _add_schema(app)
     app.include_router(api.router, dependencies=[bearer])
+    app.include_router(photo_api.router, dependencies=[bearer])
     app.include_router(party_api.router, dependencies=[bearer])
     app.include_router(investigation_api.router, dependencies=[bearer])
     app.include_router(hold_routes.api_router, dependencies=[bearer])
@@ -119,6 +124,7 @@ def add_desk(app: FastAPI, site: Site) -> None:
         sign_in,
         queue_pages,
         claim_page,
+        photo_pages,
         investigation_pages,
         party_pages,
         subject_access_pages,

@@ -17,7 +17,7 @@ from claimsift.web.desk.site import Site
 from claimsift.web.desk.stored_model import StoredModel
 
 # These routes for programs cover all books, so they need no default book.
-_DESK_WIDE_PATHS = ("/v1/events", "/v1/parties")
+_DESK_WIDE_PATHS = ("/v1/events", "/v1/parties", "/v1/files", "/v1/matches")
 
 
 def _needs_named_book(request: Request) -> bool:

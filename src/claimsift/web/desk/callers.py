@@ -4,10 +4,11 @@ A program has a token with scopes, and a person has a session and a role. A rout
 admits by giving a parameter one of the types at the end of this file.
 
 The desk is the server's mode in which investigators work on cases that are kept in a database, the
-store. A scope is one thing that a token may do: "claims" (post them), "outcomes" (record them),
-"read", "investigations", "events", "referrals", "score" or "metrics". The `FRAUD_TEAM` has the
-roles "investigator", "manager" and "auditor". The first two are `CASE_WORKERS`, and the last two
-are `OVERSEERS`. The role "handler" is outside that team, and may only refer claims to it.
+store. A scope is one thing that a token may do: "claims" (post them and their files), "outcomes"
+(record them), "read", "investigations", "events", "referrals", "score" or "metrics". The
+`FRAUD_TEAM` has the roles "investigator", "manager" and "auditor". The first two are
+`CASE_WORKERS`, and the last two are `OVERSEERS`. The role "handler" is outside that team, and may
+only refer claims to it.
 """
 
 import re
@@ -137,6 +138,7 @@ OverseeingReader = Annotated[Caller, Depends(_require_token_or_role("read", *OVE
 EventReader = Annotated[Caller, Depends(_require_token_or_role("events", *OVERSEERS))]
 Decider = Annotated[Caller, Depends(_require_token_or_role("outcomes", *CASE_WORKERS))]
 Sender = Annotated[Caller, Depends(_require_token_or_role("claims", "manager"))]
+SendingProgram = Annotated[Caller, Depends(require_token("claims"))]
 Referrer = Annotated[Caller, Depends(_require_token_or_role("referrals", "handler"))]
 InvestigationReader = Annotated[
     Caller, Depends(_require_token_or_role("investigations", *FRAUD_TEAM))

@@ -21,12 +21,15 @@ from claimsift.desk.investigations.views import investigations_around
 from claimsift.desk.models import DeskModel
 from claimsift.desk.parties.comparisons import named_parties
 from claimsift.desk.parties.elsewhere import claims_elsewhere_of
+from claimsift.desk.photos.views import claim_pictures
 from claimsift.desk.queue import claim_with_id
 from claimsift.desk.storage.store import Store
 from claimsift.desk.typed_text import validate_note
 from claimsift.desk.values import Case, ClaimView, Outcome
 from claimsift.desk.views import claim_view, log_view, refuse_if_erased
 from claimsift.errors import InputError
+from claimsift.photos import extra
+from claimsift.photos.limits import MAX_FILE_BYTES
 from claimsift.web.desk.callers import Anyone, CaseWorker
 from claimsift.web.desk.forms import (
     Form,
@@ -85,7 +88,7 @@ def _claim_details(site: Site, view: ClaimView, current: DeskModel) -> dict[str,
     }
 
 
-def _claim_page(
+def render_claim(
     request: Request,
     site: Site,
     person: Person,
@@ -108,6 +111,9 @@ def _claim_page(
         referrals=claim_referrals(site.store, claim_id),
         elsewhere=claims_elsewhere_of(site.store, view.claim.number),
         investigations=investigations_around(site.store, view),
+        pictures=claim_pictures(site.store, view.claim.number),
+        checks_files=extra.is_installed(),
+        most_bytes=MAX_FILE_BYTES,
         colleagues=[other.name for other in list_people(site.store) if other.works_cases],
         typed=typed,
         error=error,
@@ -208,7 +214,7 @@ def _apply_action(store: Store, claim_id: str, person: Person, form: Mapping[str
 def show_claim(request: Request, site: CurrentSite, person: Anyone, id: str = "") -> Response:
     """Show a claim. The address may carry values of its form that are not yet saved."""
     try:
-        return _claim_page(request, site, person, id, unsaved_fields(request.query_params))
+        return render_claim(request, site, person, id, unsaved_fields(request.query_params))
     except NotFound:
         refuse_if_erased(site.store, id)
         raise
@@ -227,7 +233,7 @@ def work_case(
     except StoreUnavailable:
         raise
     except InputError as error:
-        return _claim_page(request, site, person, id, form, error)
+        return render_claim(request, site, person, id, form, error)
     is_closed = form.get("action") == "close"
     flash_message(request, message, saved_note=True, closed=is_closed)
     # An outcome and an amount are saved only by closing, so until then they stay in the form.

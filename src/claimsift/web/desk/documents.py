@@ -18,6 +18,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 from claimsift.desk.handlers.yields import SourceYield
 from claimsift.desk.parties.comparisons import NamedParty
 from claimsift.desk.parties.elsewhere import ClaimElsewhere
+from claimsift.desk.photos.views import FileView, MatchView
 from claimsift.desk.values import (
     Case,
     ClaimView,
@@ -41,7 +42,7 @@ _OUTCOME_HINT = (
 _REFUSALS = {
     401: "There is neither a token nor a person's sign-in.",
     403: "From another site's page, or not for this token's scopes or this person's role.",
-    404: "There is no such book, claim, party, investigation, file or referral.",
+    404: "There is no such book, claim, party, investigation, file, match or referral.",
     409: "The present state of the case or the investigation does not allow this.",
     413: "Too many claims or bytes.",
     422: "A bad claim, body or parameter. Nothing was stored.",
@@ -107,6 +108,8 @@ class ClaimRecord(DeskClaim, Document):
     versions: list[Version] = Field(description="Its fields and score each time that it came in.")
     parties: list[NamedParty] = Field(description="The people and businesses that it names.")
     other_books: list[ClaimElsewhere] = Field(description="Its people's claims in other books.")
+    files: list[FileView] = Field(description="Its photos and documents, oldest first.")
+    matches: list[MatchView] = Field(description="The pictures that it shares with other claims.")
 
 
 class OutcomeReceipt(Document):
@@ -231,7 +234,7 @@ def claim_fields(claim: StoredClaim) -> dict[str, Any]:
 
 
 def record_fields(view: ClaimView) -> dict[str, Any]:
-    """Return the fields of a `ClaimRecord`, apart from its parties."""
+    """Return the fields of a `ClaimRecord`, apart from its parties, files and matches."""
     events = []
     for event in view.events:
         details = dict(event.details)

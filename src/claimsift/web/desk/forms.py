@@ -77,16 +77,17 @@ def unsaved_fields(typed: Mapping[str, str]) -> dict[str, str]:
     return {name: typed[name][:200] for name in names if typed.get(name)}
 
 
-async def form_with_file(request: Request, max_bytes: int) -> FormData:
-    """Return a guarded form that has one file. The caller must close it."""
+async def form_with_file(request: Request, max_bytes: int, max_files: int = 1) -> FormData:
+    """Return a guarded form that has up to `max_files` files. The caller must close it."""
     body = limited_body(request, max_bytes, ASK_FOR_MORE)
     try:
-        parser = MultiPartParser(request.headers, body, max_files=1, max_fields=_MAX_FIELDS)
+        parser = MultiPartParser(request.headers, body, max_files=max_files, max_fields=_MAX_FIELDS)
         form = await parser.parse()
     except InputError:
         raise
     except (MultiPartException, KeyError, ValueError) as error:
-        raise InputError("The upload is not a form with one file.", "choose a file.") from error
+        files = "one file" if max_files == 1 else f"up to {max_files} files"
+        raise InputError(f"The upload is not a form with {files}.", "choose a file.") from error
     try:
         _check_guard(request, form)
     except Forbidden:

@@ -65,6 +65,7 @@ class WorkLimiters:
     passwords: CapacityLimiter = field(default_factory=partial(CapacityLimiter, 2))
     small_posts: CapacityLimiter = field(default_factory=partial(CapacityLimiter, 2))
     large_posts: CapacityLimiter = field(default_factory=partial(CapacityLimiter, 1))
+    attachments: CapacityLimiter = field(default_factory=partial(CapacityLimiter, 2))
     uploads: CapacityLimiter = field(default_factory=partial(CapacityLimiter, 1))
 
 

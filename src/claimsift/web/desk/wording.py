@@ -33,6 +33,11 @@ _EVENT_SENTENCES = {
     "referred": "referred the claim",
     "referral-waiting": "referred a claim that the desk had not received",
     "referral-withdrawn": "withdrew referral {referral} before its claim arrived",
+    "file-attached": "attached {file}",
+    "file-deleted": "deleted {file}",
+    "file-downloaded": "downloaded {file}",
+    "picture-matched": "found one of the claim’s pictures in another claim",
+    "match-dismissed": "dismissed a match of pictures",
     "reported": "gave the outcome {outcome}",
     "upheld": "kept the outcome {outcome} against a file",
     "viewed": "looked at the claim",
@@ -99,6 +104,7 @@ _OPENING_REASONS = {
     "rule": "by a rule",
     "audit": "for the audit",
     "linked": "for its link to a fraud",
+    "photo": "for a shared picture",
     "by-hand": "by hand",
 }
 # The same reasons, to follow a colon.
@@ -107,6 +113,7 @@ _REASON_NOUNS = {
     "rule": "a rule",
     "audit": "the audit’s draw",
     "linked": "its link to a fraud",
+    "photo": "a shared picture",
 }
 # Which claims an export of the log was limited to.
 _FILTERED_CLAIMS = {"one": "this claim", "erased": "erased claims", "none": "an unknown claim"}
@@ -114,6 +121,7 @@ _WITHDRAWN_BECAUSE = {
     "score": "its score fell, a better claim came, or the capacity changed",
     "audit": "the audit was drawn anew",
     "linked": "its link to a fraud has ended",
+    "photo": "its match of pictures no longer stands",
 }
 # What is left of a sentence once the claim's details are erased.
 _ERASED_EVENTS = {
@@ -128,6 +136,9 @@ _ERASED_EVENTS = {
     "reported": "gave an outcome",
     "erased": "erased this claim",
     "upheld": "kept the outcome",
+    "file-attached": "attached a file",
+    "file-deleted": "deleted a file",
+    "file-downloaded": "downloaded a file",
     "subject-access-exported": "made a subject access export",
     "investigation-claim-added": "added a claim to an investigation",
     "investigation-claim-removed": "removed a claim from an investigation",
@@ -143,6 +154,7 @@ _ERASED_EVENTS = {
 _INTERNAL_DETAILS = {
     "note",
     "fraud_number",
+    "other_number",
     "up_for_referral",
     "settled",
     "investigated",

@@ -6,6 +6,7 @@ The desk is the web application in which a team works on claims.
 import typer
 
 from claimsift.cli.commands.desk import (
+    attach,
     cycle,
     demo,
     erase,
@@ -29,6 +30,7 @@ desk = typer.Typer(
 for _command in (
     demo.demo,
     load.load,
+    attach.attach,
     cycle.cycle,
     upkeep.install,
     events.events,

@@ -62,6 +62,8 @@ def _print_report(report: "CycleReport") -> None:
     if report.retention and report.retention["periods"]:
         erased = format_count(report.retention["claims"], "claim")
         say(f"Erased {erased} past the retention periods.")
+    if report.files_checked:
+        say(f"Checked {format_count(report.files_checked, 'file')} for reused pictures.")
     for item in report.attention:
         place = f"Book {item.book}, {item.step}" if item.book else item.step.capitalize()
         say(f"{place}: {item.message}", "yellow", stderr=True)

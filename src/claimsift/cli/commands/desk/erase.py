@@ -128,7 +128,7 @@ def _print_erased(erased: "Erased") -> None:
     say(f"{done} {format_count(erased.claims, 'claim')}.", "bold")
     say(f"Struck the claimant from {format_count(erased.mentions, 'text')} elsewhere in the store.")
     if erased.files:
-        say(f"Deleted {format_count(erased.files, 'file')} of investigations.")
+        say(f"Deleted {format_count(erased.files, 'attached file')}.")
     sought = ", ".join(["claim ids", *erased.columns_sought])
     say(f"Looked for: {sought}. Use --value to name more, such as a name that was only in text.")
     say("\nLeft in place:")

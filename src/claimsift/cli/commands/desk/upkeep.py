@@ -98,7 +98,7 @@ def verify(
     Example: claimsift desk verify --store desk.db
     """
     from claimsift.desk import verification
-    from claimsift.desk.investigations.checks import FILE_CHECKSUM
+    from claimsift.desk.storage.attached_files import FILE_CHECKSUM
 
     with open_desk_store(store) as opened:
         books = [opened.in_book(book)] if book is not None else opened.books() or [opened]

@@ -19,10 +19,6 @@ def create_tables() -> None:
     )
     create_index("investigation_events", "investigation", "event")
     guard_facts(events, may_delete=False)
-    files = op.create_table(
-        "investigation_files", key("event", NUMBER), required("content", sa.LargeBinary)
-    )
-    guard_facts(files, may_delete=True)
     op.create_table(
         "investigations",
         key("number", NUMBER),

@@ -1,10 +1,17 @@
-"""Version 3: parties, investigations, events for a claims system, and handlers' referrals.
+"""Version 3: parties, investigations, attached files, events for a claims system, and referrals.
 
-It only adds tables, an index and a column. Those of each area are created by a module of
+It only adds tables, an index and columns. Those of each area are created by a module of
 `desk.migrations.version_3`.
 """
 
-from claimsift.desk.migrations.version_3 import books, investigations, outbox, parties, referrals
+from claimsift.desk.migrations.version_3 import (
+    attachments,
+    books,
+    investigations,
+    outbox,
+    parties,
+    referrals,
+)
 
 revision = "3"
 down_revision = "2"
@@ -15,5 +22,6 @@ def upgrade() -> None:
     books.widen_claim_ids()
     parties.create_tables()
     investigations.create_tables()
+    attachments.create_tables()
     outbox.create_tables()
     referrals.create_tables()

@@ -73,7 +73,7 @@ function onSubmit(event) {
 
 // A server's refusal of a large upload may reach the browser as a broken connection.
 function checkSize({ target }) {
-  const isLarge = target.files[0]?.size > Number(target.dataset.most);
+  const isLarge = [...target.files].reduce((sum, file) => sum + file.size, 0) > Number(target.dataset.most);
   target.setCustomValidity(isLarge ? "The file is larger than the limit. Split it." : "");
 }
 

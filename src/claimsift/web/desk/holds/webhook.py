@@ -18,7 +18,7 @@ from standardwebhooks import Webhook
 from claimsift.desk.errors import StoreUnavailable
 from claimsift.desk.holds.deliveries import DeliveryAttempt, due_events, record_attempts, resend
 from claimsift.desk.holds.feed import OutgoingEvent, event_json
-from claimsift.desk.holds.sender_lock import LockCheck, sender_lock
+from claimsift.desk.storage.job_locks import LockCheck, job_lock
 from claimsift.desk.storage.store import Store
 from claimsift.web.access import is_loopback
 from claimsift.web.settings import WebhookReceiver
@@ -116,7 +116,7 @@ def _keep_sending(store: Store, receiver: WebhookReceiver, stopping: threading.E
                 resend(store)
                 is_starting = False
             if due_events(store, limit=1):
-                with sender_lock(store) as check_lock:
+                with job_lock(store, "sender") as check_lock:
                     if check_lock is not None:
                         asyncio.run(_send_all_due(store, receiver, check_lock, stopping))
             pause = _POLL_SECONDS

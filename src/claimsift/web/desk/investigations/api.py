@@ -13,7 +13,7 @@ from pydantic import BaseModel
 from claimsift.desk.investigations import actions, attachments
 from claimsift.desk.investigations.views import investigation_page, investigation_view
 from claimsift.errors import InputError
-from claimsift.web.bodies import whole_body
+from claimsift.web.bodies import stating_the_limit, whole_body
 from claimsift.web.desk.callers import (
     InvestigatingProgram,
     InvestigationReader,
@@ -23,7 +23,7 @@ from claimsift.web.desk.documents import documented_responses, parse_body
 from claimsift.web.desk.forms import parse_flag, parse_whole_number
 from claimsift.web.desk.investigations import documents
 from claimsift.web.desk.investigations.downloads import BYTES, document_download, file_download
-from claimsift.web.desk.investigations.requests import parse_number, stating_the_file_limit
+from claimsift.web.desk.investigations.requests import parse_number
 from claimsift.web.desk.site import CurrentSite, Site
 from claimsift.web.gate import JSON
 from claimsift.web.json_claims import parse_json
@@ -41,13 +41,13 @@ _ACTION_HINT = 'send an "action", such as {"action": "note", "note": TEXT}. See 
 NumberInPath = Annotated[str, Path(json_schema_extra={"type": "integer"})]
 
 
-def _json_body(model: type[BaseModel]) -> dict[str, Any]:
+def json_body(model: type[BaseModel]) -> dict[str, Any]:
     """Return the OpenAPI description of a route's JSON body."""
     content = {JSON: {"schema": model.model_json_schema()}}
     return {"requestBody": {"required": True, "content": content}}
 
 
-def _download_responses(media_type: str) -> dict[int | str, dict[str, Any]]:
+def download_responses(media_type: str) -> dict[int | str, dict[str, Any]]:
     """Return the OpenAPI description of the answers of a route that gives a download."""
     found = {"description": "A download.", "content": {media_type: {}}}
     return {**documented_responses(None, "", 404, 409), 200: found}
@@ -80,7 +80,7 @@ def list_investigations(
     )
 
 
-@router.post("", responses=_CHANGED, openapi_extra=_json_body(documents.StartBody))
+@router.post("", responses=_CHANGED, openapi_extra=json_body(documents.StartBody))
 async def start_investigation(
     request: Request, site: CurrentSite, caller: InvestigationWorker
 ) -> Response:
@@ -101,9 +101,7 @@ def read_investigation(
     return _record(site, parse_number(number), caller.actor)
 
 
-@router.post(
-    "/{number}/actions", responses=_CHANGED, openapi_extra=_json_body(documents.ActionBody)
-)
+@router.post("/{number}/actions", responses=_CHANGED, openapi_extra=json_body(documents.ActionBody))
 async def act_on_investigation(
     request: Request, site: CurrentSite, caller: InvestigationWorker, number: NumberInPath
 ) -> Response:
@@ -129,13 +127,13 @@ async def attach_file(
 ) -> Response:
     """Attach the body, of at most 20 MB, as a file. With `claim`, it is erased with that claim."""
     wanted = parse_number(number)
-    with stating_the_file_limit():
+    with stating_the_limit(attachments.FILE_TOO_LARGE):
         content = await whole_body(request, attachments.MAX_FILE_BYTES, flag=None)
     await run_sync(attachments.attach, site.store, wanted, caller.actor, name, content, claim)
     return await run_sync(_record, site, wanted, caller.actor)
 
 
-@router.get("/{number}/files/{file}", response_class=Response, responses=_download_responses(BYTES))
+@router.get("/{number}/files/{file}", response_class=Response, responses=download_responses(BYTES))
 def download_file(
     site: CurrentSite, caller: InvestigationReader, number: NumberInPath, file: NumberInPath
 ) -> Response:
@@ -143,7 +141,7 @@ def download_file(
     return file_download(site, parse_number(number), parse_number(file, "file"), caller.actor)
 
 
-@router.get("/{number}/export", response_class=Response, responses=_download_responses("text/html"))
+@router.get("/{number}/export", response_class=Response, responses=download_responses("text/html"))
 def export_investigation(
     site: CurrentSite,
     caller: InvestigationReader,

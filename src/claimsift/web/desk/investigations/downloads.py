@@ -14,6 +14,7 @@ from markupsafe import Markup
 from claimsift.desk.calendar import time_zone_of
 from claimsift.desk.investigations import attachments
 from claimsift.desk.investigations.views import log_export, view_with_files
+from claimsift.desk.photos.exhibits import claim_exhibits
 from claimsift.web.assets import CONTENTS
 from claimsift.web.desk.investigations.picture import network_picture
 from claimsift.web.desk.site import Site, render
@@ -51,14 +52,20 @@ def document_download(site: Site, number: int, actor: str, with_scores: bool) ->
     With `with_scores`, the model's scores follow the facts in an annex.
     """
     view, contents = view_with_files(site.store, number, MAX_EMBEDDED_MEGABYTES * MEGABYTE)
+    room = MAX_EMBEDDED_MEGABYTES * MEGABYTE - sum(map(len, contents.values()))
+    exhibits = claim_exhibits(site.store, [held.claim for held in view.claims], room)
+    contents |= exhibits.contents
+    styles = (CONTENTS[f"{name}.css"] for name in ("style", "investigation", "photos"))
     now = site.store.now().astimezone(time_zone_of(site.store))
     document = render(
         "investigations/export.html",
         view=view,
         picture=network_picture(view),
         embedded={file_number: _data_url(content) for file_number, content in contents.items()},
+        exhibits=exhibits,
+        drawings={pair: list(map(_data_url, both)) for pair, both in exhibits.drawings.items()},
         with_scores=with_scores,
-        style=Markup((CONTENTS["style.css"] + CONTENTS["investigation.css"]).decode()),
+        style=Markup(b"".join(styles).decode()),
         actor=actor,
         now=now,
     ).encode()

@@ -20,6 +20,7 @@ from claimsift.desk.investigations.state import InvestigationStatus
 from claimsift.desk.investigations.views import investigation_page, investigation_view
 from claimsift.desk.values import Outcome
 from claimsift.errors import InputError
+from claimsift.web.bodies import stating_the_limit
 from claimsift.web.desk.callers import Anyone, CaseWorker
 from claimsift.web.desk.documents import parse_body
 from claimsift.web.desk.forms import (
@@ -32,7 +33,7 @@ from claimsift.web.desk.forms import (
 from claimsift.web.desk.investigations.documents import ActionBody
 from claimsift.web.desk.investigations.downloads import document_download, file_download
 from claimsift.web.desk.investigations.picture import network_picture
-from claimsift.web.desk.investigations.requests import parse_number, stating_the_file_limit
+from claimsift.web.desk.investigations.requests import parse_number
 from claimsift.web.desk.site import CurrentSite, Site, flash_message
 from claimsift.web.refusals import TooLarge, http_status
 
@@ -176,7 +177,7 @@ async def attach_file(
 ) -> Response:
     """Receive a file. One that declares too large a size is refused before it is read."""
     wanted = parse_number(number)
-    with stating_the_file_limit():
+    with stating_the_limit(attachments.FILE_TOO_LARGE):
         form = await form_with_file(request, attachments.MAX_FILE_BYTES + _FORM_BYTES)
     try:
         typed = {name: value for name, value in form.items() if isinstance(value, str)}

@@ -1,0 +1,1 @@
+"""Files that are attached to claims, and the check for pictures that two claims share."""

@@ -1,0 +1,119 @@
+"""Find the copies of a stored picture among all in the store. This needs the extra "photos".
+
+Pictures, files and claims are given by their numbers in the store. A picture's number is never used
+again, and a new picture has a higher number than all before it.
+"""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+import sqlalchemy as sa
+from PIL.Image import Image
+
+from claimsift.desk.photos.decoder import Decoder, DecoderCrashed, DecoderUnavailable
+from claimsift.desk.photos.matches import FoundPair, claim_of_picture, paired_pictures
+from claimsift.desk.storage.attached_files import stored_content
+from claimsift.desk.storage.store import Store
+from claimsift.errors import InputError
+from claimsift.photos.copies import find_copies
+from claimsift.photos.fingerprints import Fingerprint
+from claimsift.photos.index import PictureIndex
+from claimsift.photos.side_by_side import draw_pair
+from claimsift.store_schema.attachment_tables import pictures
+
+_CODES_AT_ONCE = 5_000
+_IMAGES_KEPT = 8
+
+
+class PictureLost(Exception):
+    """A picture was deleted during the search, or its file can no longer be decoded."""
+
+    def __init__(self, number: int) -> None:
+        super().__init__(number)
+        self.number = number
+
+
+class _StoredPictures:
+    """The store as the `PictureSource` of one search. It holds no transaction open."""
+
+    def __init__(self, store: Store, decoder: Decoder) -> None:
+        self._store, self._decoder = store, decoder
+        self._cached_image = lru_cache(_IMAGES_KEPT)(self._decode)
+
+    def claim(self, number: int) -> int | None:
+        """Return a picture's claim, or None if the picture was deleted."""
+        with self._store.reading() as connection:
+            return claim_of_picture(connection, number)
+
+    def fingerprint(self, number: int) -> Fingerprint:
+        """Return a picture's fingerprint."""
+        query = sa.select(pictures.c.fingerprint).where(pictures.c.number == number)
+        with self._store.reading() as connection:
+            if (stored := connection.scalar(query)) is None:
+                raise PictureLost(number)
+        return Fingerprint.from_bytes(stored)
+
+    def image(self, number: int) -> Image:
+        """Return a picture, decoded again from its file."""
+        return self._cached_image(number)
+
+    def _decode(self, number: int) -> Image:
+        query = sa.select(pictures.c.file, pictures.c.part).where(pictures.c.number == number)
+        with self._store.reading() as connection:
+            row = connection.execute(query).first()
+            if row is None or (content := stored_content(connection, row.file)) is None:
+                raise PictureLost(number)
+        try:
+            return self._decoder.image(content, row.part)
+        except DecoderUnavailable:
+            raise
+        except (InputError, DecoderCrashed) as error:
+            raise PictureLost(number) from error
+
+
+class StoreIndex:
+    """An index of the store's pictures in memory. `removals` is the store's count when it began."""
+
+    def __init__(self, store: Store, decoder: Decoder, removals: int) -> None:
+        self._store, self._decoder, self.removals = store, decoder, removals
+        self._index, self._last_picture = PictureIndex(), 0
+
+    def __len__(self) -> int:
+        return len(self._index)
+
+    def catch_up(self) -> None:
+        """Add the pictures that were stored since the last call, by any server."""
+        query = sa.select(pictures.c.number, pictures.c.codes).where(pictures.c.codes.is_not(None))
+        query = query.order_by(pictures.c.number).limit(_CODES_AT_ONCE)
+        with self._store.reading() as connection:
+            while rows := connection.execute(
+                query.where(pictures.c.number > self._last_picture)
+            ).all():
+                self._index.add([row.number for row in rows], [row.codes for row in rows])
+                self._last_picture = rows[-1].number
+
+    def _pairs(self, picture: int, paired: set[int], lost: set[int]) -> Iterator[FoundPair]:
+        """Yield a drawn pair for each copy of a picture, apart from the `paired` and `lost`."""
+        source = _StoredPictures(self._store, self._decoder)
+        # Pictures that are paired already are compared too, since they can show a standard page.
+        copies = find_copies(picture, self._index, source, lost.__contains__)
+        for other, shared in copies.found.items():
+            if other in paired:
+                continue
+            drawings = draw_pair(source.image(picture), source.image(other), shared)
+            yield FoundPair(dict(zip((picture, other), drawings, strict=True)), shared.describe())
+
+    def new_pairs(self, claim: int, picture: int) -> list[FoundPair]:
+        """Return the pairs of a claim's picture that are not stored yet.
+
+        Raise `PictureLost` if this picture cannot be read. Any other such picture is left out.
+        """
+        with self._store.reading() as connection:
+            paired, lost = paired_pictures(connection, claim, picture), set[int]()
+        while True:
+            try:
+                return list(self._pairs(picture, paired, lost))
+            except PictureLost as error:
+                if error.number == picture or error.number in lost:
+                    raise
+                lost.add(error.number)

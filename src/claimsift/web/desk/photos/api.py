@@ -1,0 +1,106 @@
+"""Serve the routes by which programs attach files to claims, fetch them, and dismiss matches.
+
+The routes' names and docstrings are published in /openapi.json. A match is the pictures that two
+claims share. A claim's files and matches are listed by GET /v1/claims/{id}.
+"""
+
+from anyio.to_thread import run_sync
+from fastapi import APIRouter, Request, Response
+from pydantic import BaseModel, ConfigDict, Field
+
+from claimsift.desk.photos.files import FileState, attach_file, download_file
+from claimsift.desk.photos.matches import dismiss_match
+from claimsift.photos.limits import MAX_FILE_BYTES
+from claimsift.web.bodies import stating_the_limit, whole_body
+from claimsift.web.desk.api import ClaimId
+from claimsift.web.desk.callers import Decider, Reader, SendingProgram
+from claimsift.web.desk.documents import documented_responses, parse_body
+from claimsift.web.desk.investigations.api import NumberInPath, download_responses, json_body
+from claimsift.web.desk.investigations.downloads import BYTES, download
+from claimsift.web.desk.investigations.requests import parse_number
+from claimsift.web.desk.photos.uploads import UPLOAD_TOO_LARGE
+from claimsift.web.desk.site import CurrentSite
+from claimsift.web.documents import Document
+from claimsift.web.json_claims import parse_json
+from claimsift.web.scoring_routes import json_answer
+from claimsift.web.settings import MEGABYTE
+
+router = APIRouter(prefix="/v1")
+
+
+class FileReceipt(Document):
+    """The answer to an attached file."""
+
+    number: int
+    sha256: str
+    state: FileState
+    is_new: bool = Field(description="False if the claim had these bytes already.")
+
+
+class DismissalBody(BaseModel):
+    """The reason why a match is harmless."""
+
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+    note: str
+
+
+class DismissalReceipt(Document):
+    """The answer to a dismissal, which has the match's number."""
+
+    dismissed: int
+
+
+@router.post(
+    "/claims/{id:path}/files",
+    responses=documented_responses(FileReceipt, "The file.", 404, 413),
+    openapi_extra={"requestBody": {"required": True, "content": {BYTES: {}}}},
+)
+async def attach_claim_file(
+    request: Request, site: CurrentSite, caller: SendingProgram, id: ClaimId, name: str = ""
+) -> Response:
+    """Attach the body as a file called `name`. It is checked for reused pictures afterwards.
+
+    The same bytes again make no second file, so a request can safely be repeated.
+    """
+    with stating_the_limit(UPLOAD_TOO_LARGE):
+        content = await whole_body(request, MAX_FILE_BYTES, flag=None)
+
+    def store_file() -> Response:
+        file, is_new = attach_file(site.store, id, caller.actor, name, content)
+        return json_answer(
+            site.model.refreshed().sha256,
+            number=file.attachment.number,
+            sha256=file.attachment.sha256,
+            state=file.state,
+            is_new=is_new,
+        )
+
+    return await run_sync(store_file, limiter=site.limiters.attachments)
+
+
+@router.get("/files/{file}", response_class=Response, responses=download_responses(BYTES))
+def download_claim_file(site: CurrentSite, caller: Reader, file: NumberInPath) -> Response:
+    """A claim's file, as it came."""
+    attachment, content = download_file(site.store, parse_number(file, "file"), caller.actor)
+    return download(content, attachment.name, BYTES)
+
+
+@router.post(
+    "/matches/{match}/dismissal",
+    responses=documented_responses(DismissalReceipt, "The match is dismissed.", 404, 413),
+    openapi_extra=json_body(DismissalBody),
+)
+async def dismiss(
+    request: Request, site: CurrentSite, caller: Decider, match: NumberInPath
+) -> Response:
+    """Dismiss a match. That withdraws any case of it which is untouched and has no other cause."""
+    sent = parse_json(await whole_body(request, MEGABYTE, flag=None))
+    body = parse_body(DismissalBody, sent, "a dismissal", 'send {"note": TEXT}, with the reason.')
+    number = parse_number(match, "match")
+
+    def store_dismissal() -> Response:
+        dismiss_match(site.store, number, caller.actor, body.note)
+        return json_answer(site.model.refreshed().sha256, dismissed=number)
+
+    return await run_sync(store_dismissal)
