@@ -40,6 +40,7 @@ Code = Literal[
     "absent-column", "one-sided-checks", "low-precision",
     # The desk
     "outcomes-not-recorded", "training-left-out", "earlier-version", "erased-claims",
+    "thinned-by-retention",
     # Suppliers
     "unreadable-job-column",
     "not-a-bill", "names-supplier", "follows-from-bill", "close-to-bill", "few-suppliers",

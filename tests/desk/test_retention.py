@@ -1,9 +1,12 @@
 import json
-from datetime import timedelta
+from datetime import date, timedelta
 
+import pandas as pd
 import pytest
 import sqlalchemy as sa
 
+import claimsift
+from claimsift.dataset.outcomes.thinned import split_off_thinned
 from claimsift.desk import cases
 from claimsift.desk.books import book_to_install
 from claimsift.desk.erasing import retention
@@ -13,6 +16,8 @@ from claimsift.desk.investigations import actions
 from claimsift.desk.investigations.legal_holds import set_legal_hold
 from claimsift.desk.verification import verify
 from claimsift.errors import InputError
+from claimsift.reading.databases.store_thinning import thinned_claims, with_expired
+from claimsift.reading.sources.reader import read_table
 from claimsift.store_schema import claims
 
 from .sample import add_person, everything, install_model, open_cases
@@ -156,3 +161,61 @@ def test_the_command_sets_previews_and_applies(cli, sqlite_desk, book):
     assert previewed["claims"] == len(stored_ids(sqlite_desk)) == 20
     assert "Erased 20 claims" in cli(*command, "--apply", "--yes").out
     assert "fraud" not in cli(*command, "--fraud", "forever", "--json").json["periods"]
+
+
+@pytest.fixture
+def thinned_store(linked_desk, book):
+    """The honest claims of the first half of the history have expired, and its frauds stay."""
+    history = book[0].dropna(subset="closed")
+    load_claims(linked_desk, history, "mia", history=True)
+    middle = pd.to_datetime(history["claim_date"]).median().date()
+    set_retention(linked_desk, {"honest": (linked_desk.now().date() - middle).days}, "mia")
+    assert apply_retention(linked_desk, "mia").claims > len(history) / 3
+    return linked_desk
+
+
+def _left_out(findings):
+    [finding] = [found for found in findings if found["code"] == "thinned-by-retention"]
+    return finding["evidence"]["claims"]
+
+
+@pytest.mark.filterwarnings("ignore::claimsift.Notice")
+def test_no_rate_is_learned_from_a_period_that_retention_has_thinned(
+    cli, thinned_store, location, book, tmp_path
+):
+    history, kept = book[0].dropna(subset="closed"), stored_ids(thinned_store)
+    is_kept = history["claim_id"].isin(kept)
+    whole = history[history["claim_date"] > history["claim_date"][~is_kept].max()]
+    model = claimsift.train(location, "fraud", model="logistic", jobs=1, out=tmp_path)
+    assert model.summary["rows"] == len(whole)
+    assert _left_out(model.summary["findings"]) == len(kept) - len(whole) > 0
+
+    path = tmp_path / "model.claimsift"
+    for command in (("monitor", path), ("compare", path, path)):
+        result = json.loads(cli(*command, location, "--json", "--out", tmp_path / "report").out)
+        assert (result["rows"], _left_out(result["findings"])) == (
+            len(whole),
+            len(kept) - len(whole),
+        )
+    assert len(model.score(location, reasons="none")) == len(kept)
+
+    book[1][:10].to_csv(tmp_path / "more.csv", index=False)
+    stacked, _ = split_off_thinned(read_table([tmp_path / "more.csv", location]))
+    assert len(stacked) == len(whole) + 10
+
+
+def test_a_month_is_thinned_only_if_it_has_lost_a_fraud_or_many_claims(store):
+    with store.writing() as connection:
+        numbers = sorted(connection.scalars(sa.select(claims.c.number)))
+        for day, first in ((date(2020, 3, 20), 0), (date(2020, 3, 21), 52), (None, 55)):
+            dated = claims.update().where(claims.c.number >= numbers[first])
+            connection.execute(dated.values(claim_date=day))
+
+        def thinned(*erased):
+            return sorted(thinned_claims(connection, with_expired({}, erased)).tolist())
+
+        honest, fraud = ((0, date(2020, 3, 20), is_fraud) for is_fraud in (False, True))
+        assert thinned(honest) == []
+        assert thinned(fraud) == thinned(honest, honest) == numbers[:52]
+        assert thinned((0, date(2020, 4, 30), True)) == []
+        assert thinned((numbers[57], None, False)) == numbers[55:58]

@@ -17,7 +17,8 @@ from typing import Any, Literal
 
 from claimsift.cycle.exports import find_exports, load_export, loaded_checksums
 from claimsift.cycle.retraining import cause_to_retrain, check_training_config, train_challenger
-from claimsift.cycle.settings import BookCycle, CycleSettings
+from claimsift.cycle.settings import BookCycle, CycleSettings, as_config_key
+from claimsift.dataset.outcomes.thinned import THINNED
 from claimsift.desk.challengers.lineup import checksum_of
 from claimsift.desk.challengers.runs import LastRun, last_run, record_run
 from claimsift.desk.challengers.shadow import ShadowResult, shadow_result
@@ -33,6 +34,7 @@ from claimsift.photos import extra
 from claimsift.report.comparison import comparison_report
 from claimsift.report.monitoring import monitoring_report
 from claimsift.report.training.report import training_report
+from claimsift.wording import render
 
 # The log's name for the cycle. No person's name has brackets.
 ACTOR = "(cycle)"
@@ -54,13 +56,17 @@ class Attention:
 
 @dataclass
 class BookReport:
-    """What a run did for one book. A step that did not run, or had nothing to judge, is None."""
+    """What a run did for one book. A step that did not run, or had nothing to judge, is None.
+
+    `left_out` counts the claims that retraining left out, as retention has thinned their period.
+    """
 
     book: str
     model: dict[str, str] | None = None
     exports: list[dict[str, Any]] = field(default_factory=list)
     monitor: dict[str, Any] | None = None
     retrained: str | None = None
+    left_out: int = 0
     challenger: dict[str, Any] | None = None
 
 
@@ -80,7 +86,8 @@ class CycleReport:
         try:
             yield
         except InputError as error:
-            message, hint = str(error.message_template), str(error.hint_template)
+            message = render(error.message_template, as_config_key)
+            hint = render(error.hint_template, as_config_key)
         except OSError as error:
             message, hint = f"{error}.", "check the path, its permissions and the free space."
         except Exception as error:
@@ -105,12 +112,12 @@ class _BookRun:
     report: CycleReport
 
     def _write_report(
-        self, name: str, result: Mapping[str, Any], render: Callable[[Any], str]
+        self, name: str, result: Mapping[str, Any], to_html: Callable[[Any], str]
     ) -> None:
         """Replace the book's JSON file and page of this name, if the config asks for reports."""
         if self.reports is not None:
             with self.report.step(self.done.book, "reports"):
-                files = {f"{name}.json": json_text(result), f"{name}.html": render(result)}
+                files = {f"{name}.json": json_text(result), f"{name}.html": to_html(result)}
                 write_files(self.reports / self.store.book.name, files)
 
     def load(self, folder: Path) -> None:
@@ -152,6 +159,11 @@ class _BookRun:
         if cause := cause_to_retrain(self.store, self.book, forecast_fails, shadow):
             summary = train_challenger(self.store, self.book, cause, ACTOR)
             self.done.retrained = cause
+            self.done.left_out = sum(
+                int(finding["evidence"]["claims"])
+                for finding in summary["findings"]
+                if finding["code"] == THINNED
+            )
             self._write_report("training", summary, training_report)
 
     def compare(self) -> None:

@@ -41,6 +41,7 @@ from claimsift.dataset.outcomes.maturity_findings import maturity_findings, outc
 from claimsift.dataset.outcomes.outcome_record import OutcomeRecord
 from claimsift.dataset.outcomes.scope import find_scope, is_partly_checked
 from claimsift.dataset.outcomes.target_values import TargetValues, leaking_columns, learn_target
+from claimsift.dataset.outcomes.thinned import split_off_thinned
 from claimsift.dataset.outcomes.weighting import Outcomes, outcomes_on_record, weigh_outcomes
 from claimsift.dataset.repeats import find_claim_key, number_claims, repeats_finding
 from claimsift.dataset.roles import with_left_out
@@ -393,6 +394,7 @@ def load_dataset(
         codes = [name for name, kind in settings.kind.items() if kind == "code"]
         source = with_dated_joins(source, settings)
         table = read_table(with_key_kinds(source, codes), settings.reading, expected)
+        table, _ = split_off_thinned(table)
         if settings.allows_few_outcomes:
             table, settings = with_target_column(table, settings)
         settings = with_implied_settings(settings, table)

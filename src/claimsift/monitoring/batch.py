@@ -25,6 +25,7 @@ from claimsift.dataset.outcomes.audit_weights import AuditWeights
 from claimsift.dataset.outcomes.check_plan import read_check_plan, result_numbers
 from claimsift.dataset.outcomes.maturity_findings import maturity_findings, outcomes_after_export
 from claimsift.dataset.outcomes.outcome_record import OutcomeRecord
+from claimsift.dataset.outcomes.thinned import split_off_thinned
 from claimsift.dataset.outcomes.weighting import Outcomes, max_per_claim, weigh_outcomes
 from claimsift.evaluation.collapse import MOSTLY_SETTLED
 from claimsift.evaluation.development import Development
@@ -46,6 +47,7 @@ from claimsift.reading.cells.table import Table
 from claimsift.reading.columns.column import Column
 from claimsift.reading.parsing.checkers import Checker
 from claimsift.reading.sources.kinds import Source
+from claimsift.scoring.history import with_history
 from claimsift.scoring.model_file.fraud_artifact import FraudArtifact
 from claimsift.scoring.pipeline.assessment import Assessment
 from claimsift.scoring.pipeline.result_columns import RULES, SCORE
@@ -280,6 +282,10 @@ def read_batch(model: FraudArtifact, source: Source, request: MonitorOptions) ->
     has_rules_column = RULES.find_in(table) is not None
     investigated = request.check_column or model.roles.investigated
     table.refuse_several([request.target or target, investigated, *request.protected], "monitored")
+    table, thinned = split_off_thinned(table)
+    if thinned and model.linking:
+        # Later claims are still linked to those that are left out.
+        model, _ = with_history(model, thinned, options)
     claims, linked, notices = type_and_link(model, table, options, request.history, source)
     table = claims.table
     written, record, protected = _read_outcomes(model, table, request, notices)

@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from claimsift.dataset.outcomes.audit_weights import AUDIT_HINT, NO_AUDIT
+from claimsift.dataset.outcomes.thinned import split_off_thinned
 from claimsift.findings import Finding, worst_first
 from claimsift.monitoring.batch import MonitoredBatch, read_batch
 from claimsift.monitoring.counted import count_results
@@ -180,7 +181,9 @@ def _read_later_claims(
     """
     if not isinstance(resolve_source(source), DatabaseTable):
         return read_batch(model, source, request)
-    table = read_cells(source, request.reading, model)
+    table, thinned = split_off_thinned(read_cells(source, request.reading, model))
+    if thinned and model.linking:
+        model, _ = with_history(model, thinned, request.reading)
     monitored = read_batch(model, table, request)
     learned = is_from_training(model, monitored.time, len(monitored.refer), source, last_day=True)
     if not table.implied or learned.all() or not learned.any():

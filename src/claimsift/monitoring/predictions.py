@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from claimsift.dataset.outcomes.target_values import read_later_target
+from claimsift.dataset.outcomes.thinned import split_off_thinned
 from claimsift.findings import Finding, worst_first
 from claimsift.monitoring.drift import LaterInputs, column_drift, score_drift
 from claimsift.monitoring.monitor import is_from_training, overlap_findings
@@ -145,7 +146,7 @@ def monitor_predictions(
         checked_by=request.checked_by,
     )
     with stage("Reading and scoring claims"):
-        table = read_cells(source, request.reading, model)
+        table, _ = split_off_thinned(read_cells(source, request.reading, model))
         typed, linked, findings = type_and_link(
             model, table, request.reading, request.history, source
         )

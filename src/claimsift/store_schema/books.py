@@ -20,6 +20,7 @@ NUMBERS_PER_BOOK = 1_000_000_000
 BOOK_SETTINGS = {
     "capacity",
     "columns",
+    "expired",
     "first_look_days",
     "joined_columns",
     "layout",

@@ -3,6 +3,7 @@
 import json
 from dataclasses import replace
 
+import pandas as pd
 import pytest
 
 import claimsift
@@ -13,6 +14,7 @@ from claimsift.desk.cases import set_outcome
 from claimsift.desk.challengers.changes import promote, roll_back
 from claimsift.desk.challengers.lineup import read_lineup
 from claimsift.desk.challengers.shadow import shadow_result
+from claimsift.desk.erasing.retention import set_retention
 from claimsift.desk.errors import Conflict
 from claimsift.desk.intake import load_claims
 from claimsift.desk.log import kept_file
@@ -200,3 +202,13 @@ def test_claims_that_closed_on_their_own_day_are_compared(sqlite_nights, history
     load_claims(store, year.assign(closed=year["claim_date"]), "feed")
     assert sqlite_nights.run_book().challenger["standing"] == "better"
     assert shadow_result(store).comparison["checked"] == len(year)
+
+
+def test_retraining_leaves_out_the_period_that_retention_has_thinned(sqlite_nights, history):
+    store = sqlite_nights.store
+    load_claims(store, history, "manager", history=True)
+    sqlite_nights.wait(days=180)
+    early = pd.to_datetime(history["claim_date"]).quantile(0.3).date()
+    set_retention(store, {"honest": (store.now().date() - early).days}, "manager")
+    done = sqlite_nights.run_book()
+    assert done.retrained == "age" and done.left_out > 0

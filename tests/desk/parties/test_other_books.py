@@ -1,14 +1,17 @@
 """A fraud in one book brings up the same person's claims in another."""
 
+from datetime import timedelta
+
 import pytest
 
 from claimsift.desk import cases
 from claimsift.desk.capacity import set_capacity
-from claimsift.desk.erasing.erasure import Claimant, erase
+from claimsift.desk.erasing.erasure import Claimant, erase, erase_together, in_all_books
+from claimsift.desk.erasing.retention import apply_retention, set_retention
 from claimsift.desk.figures import workload
 from claimsift.desk.intake import post_claims
 from claimsift.desk.investigations import actions
-from claimsift.desk.investigations.legal_holds import set_legal_hold
+from claimsift.desk.investigations.legal_holds import UnderLegalHold, set_legal_hold
 from claimsift.desk.parties import decisions
 from claimsift.desk.parties.views import party_view, search_parties
 from claimsift.desk.queue import claim_with_id
@@ -133,3 +136,47 @@ def test_a_legal_hold_in_a_later_book_leaves_every_book_as_it_was(
     ended = cli("desk", "erase", "--party", "claimant=N1", "--store", location, "--yes")
     assert ended.status == 2 and "legal hold" in ended.err
     assert everything(store) == before
+
+
+def test_a_legal_hold_covers_the_parties_claims_in_every_book(store, home, naming):
+    garage = {"repairer_name": "Quillfeather Motors Ltd"}
+    suspects = [naming(1, claimant(WILLIAM), garage), naming(2, witness(WILLIAM))]
+    post_claims(store, [*suspects, naming(3, claimant(ZOE), garage)], "feed")
+    bill = naming(4, claimant(BILL), phone="07700 900456")
+    post_claims(home, [bill, naming(5, claimant(NAMESAKE))], "feed")
+    add_person(store, "mia", "manager")
+    number = actions.start(store, "N1", "mia", with_ring=False)
+    set_legal_hold(store, number, "mia", True, "R v Q")
+    before = everything(store)
+    for book, named in (
+        (store, Claimant(["N2"])),
+        (home, Claimant(["N4"])),
+        (home, Claimant(values=[("phone", "07700 900456")])),
+    ):
+        with pytest.raises(UnderLegalHold, match="where one of its parties is named"):
+            erase(book, named, "mia")
+    assert everything(store) == before
+
+    for book in (store, home):
+        for claim in open_cases(book):
+            cases.set_outcome(book, claim.id, "mia", "honest")
+    set_retention(store, {"unchecked": 30, "honest": 30}, "mia")
+    later = store.now() + timedelta(days=60)
+    store.now = lambda: later
+    result = apply_retention(store, "mia")
+    assert (result.claims, result.kept) == (2, {f"legal hold on investigation {number}": 3})
+    set_legal_hold(store, number, "mia", False, "Settled.")
+    assert erase(home, Claimant(["N4"]), "mia").claims == 1
+
+
+@pytest.mark.parametrize("has_namesake", [False, True])
+def test_an_erasure_reports_as_left_only_what_is_left_in_the_end(store, home, naming, has_namesake):
+    post_claims(store, [naming(1, claimant(WILLIAM))], "feed")
+    namesakes = [naming(4, claimant(NAMESAKE))] if has_namesake else []
+    post_claims(
+        home, [naming(2, claimant(WILLIAM)), naming(3, witness(WILLIAM)), *namesakes], "feed"
+    )
+    erased = erase_together(in_all_books(store, Claimant(parties=[of("N1")])), "mia")
+    left = " ".join(left.what for left in erased.left if "Quennell" in left.what)
+    assert erased.claims == 2 and "N2" not in left and "N3" not in left
+    assert ("N4" in left) == has_namesake

@@ -345,6 +345,7 @@ def _remove(
     matched: MatchedClaims,
     traces: PartyTraces,
     is_expiry: bool = False,
+    erased_later: frozenset[int] = frozenset(),
 ) -> tuple[Redactor, list[PersonalValue], int]:
     """Delete the matched claims, and strike the claimant from the rest unless they merely expired.
 
@@ -354,7 +355,7 @@ def _remove(
     desk, numbers, struck = model_in_use(store, connection), matched.numbers, traces.numbers
     _refuse_if_held(connection, matched, traces)
     redactor = Redactor(connection, desk.model, _ids_to_strike(claimant, matched))
-    redactor.claimants_claims = {*numbers, *struck}
+    redactor.claimants_claims, redactor.erased_later = {*numbers, *struck}, erased_later
     affected = neighbours(connection, desk.model.linking, [*numbers, *struck])
     paired = paired_claims(connection, numbers).difference(numbers)
     remember_erased(connection, matched.ids)
@@ -412,14 +413,30 @@ def erase_expired(store: Store, change: Change, numbers: Mapping[str, int]) -> N
     _remove(store, change, Claimant(), matched, PartyTraces(), is_expiry=True)
 
 
-def _erase_in_book(store: Store, change: Change, claimant: Claimant) -> Erased:
-    """Erase the claimant from the book of the change's connection. The caller compacts."""
+def _claims_naming(store: Store, connection: sa.Connection, claimant: Claimant) -> set[int]:
+    """Return the numbers of the book's claims that an erasure would delete or alter."""
+    with using_book(connection, store.book):
+        model = model_in_use(store, connection).model
+        traces = find_traces(connection, model, claimant.parties)
+        matched = find_claims(connection, model, claimant, traces.own_claims)
+    return {*matched.numbers, *traces.numbers}
+
+
+def _erase_in_book(
+    store: Store, change: Change, claimant: Claimant, erased_later: frozenset[int]
+) -> Erased:
+    """Erase the claimant from the book of the change's connection. The caller compacts.
+
+    `erased_later` are the claimant's claims in the books whose turn is still to come.
+    """
     connection = change.connection
     model = model_in_use(store, connection).model
     traces = find_traces(connection, model, claimant.parties)
     matched = find_claims(connection, model, claimant, traces.own_claims)
     holds = list(_left_on_hold(connection, matched.numbers))
-    redactor, values, deleted_files = _remove(store, change, claimant, matched, traces)
+    redactor, values, deleted_files = _remove(
+        store, change, claimant, matched, traces, erased_later=erased_later
+    )
     left = [
         *holds,
         *_left_corrected(matched),
@@ -443,10 +460,12 @@ def erase_together(erasures: Sequence[tuple[Store, Claimant]], actor: str) -> Er
     parts = []
     with store.writing() as connection:
         discard_pending(connection)
-        for in_book, claimant in erasures:
+        later = [_claims_naming(other, connection, named) for other, named in erasures[1:]]
+        for turn, (in_book, claimant) in enumerate(erasures):
+            erased_later = frozenset[int]().union(*later[turn:])
             with using_book(connection, in_book.book):
                 change = Change(connection, store.now(), actor)
-                parts.append(_erase_in_book(in_book, change, claimant))
+                parts.append(_erase_in_book(in_book, change, claimant, erased_later))
     left = [left for part in parts for left in part.left]
     return Erased(
         claims=sum(part.claims for part in parts),

@@ -118,7 +118,8 @@ class Redactor:
     """The state of one erasure: what to strike, what was changed, and what was left.
 
     `ids` are the erased claims' ids, and `mentions` counts the rows that were changed. A dry run
-    only counts. `claimants_claims` has the numbers of all claims that name the claimant.
+    only counts. `claimants_claims` has the numbers of all claims that name the claimant, and
+    `erased_later` those of other books that are about to lose the claimant too.
 
     `leftovers` has the texts that are watched for, and `left` has what will be reported as staying.
     `has_left_a_value` says that a whole value stays somewhere, and not just one word of a name.
@@ -129,6 +130,7 @@ class Redactor:
     ids: set[str]
     is_dry_run: bool = False
     claimants_claims: set[int] = field(default_factory=set)
+    erased_later: frozenset[int] = frozenset()
     namesakes: Namesakes = field(default_factory=Namesakes)
     targets: list[RedactionTarget] = field(default_factory=list)
     leftovers: dict[str, WatchedText] = field(default_factory=dict)
@@ -566,6 +568,7 @@ def _strike_from_scores(redactor: Redactor) -> None:
 def _list_leftovers(redactor: Redactor) -> None:
     """Report each watched text that remains, with the places where it does."""
     for leftover in redactor.leftovers.values():
+        leftover.claims -= redactor.erased_later
         places = [redactor.describe_claims(leftover.claims)] if leftover.claims else []
         if numbers := [str(number) for number in sorted(leftover.investigations)]:
             noun = "investigation" if len(numbers) == 1 else "investigations"

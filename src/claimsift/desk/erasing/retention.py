@@ -18,6 +18,7 @@ import sqlalchemy as sa
 
 from claimsift.desk.calendar import local_now, start_of_day, stored_zone
 from claimsift.desk.erasing.erasure import compact, erase_expired
+from claimsift.desk.investigations.legal_holds import claims_covered
 from claimsift.desk.investigations.state import (
     ACTION_PREFIX,
     all_states,
@@ -27,10 +28,12 @@ from claimsift.desk.investigations.state import (
 from claimsift.desk.ledger.change import Change
 from claimsift.desk.photos.removal import paired_claims
 from claimsift.desk.planning.photo_cases import matched_claims
+from claimsift.desk.storage.bulk import rows_among
 from claimsift.desk.storage.store import Store, write_setting
 from claimsift.errors import InputError
 from claimsift.reading.databases.store_books import stored_books
 from claimsift.reading.databases.store_claims import read_setting
+from claimsift.reading.databases.store_thinning import with_expired
 from claimsift.store_schema import cases, claims, claims_with_cases, events, scores
 from claimsift.store_schema.books import in_book, using_book
 
@@ -120,6 +123,7 @@ def _claims_in_use(connection: sa.Connection) -> tuple[dict[int, str], dict[int,
     for state in sorted(all_states(connection), key=lambda state: state.legal_hold is not None):
         numbers = claims_ever_in(connection, state.number)
         if state.legal_hold:
+            numbers = claims_covered(connection, state)
             numbers |= paired_claims(connection, numbers)
             reasons |= dict.fromkeys(numbers, f"legal hold on investigation {state.number}")
         elif state.status == "open":
@@ -160,6 +164,15 @@ def _old_claims(store: Store, connection: sa.Connection) -> list[_OldClaim]:
     return sorted(found)
 
 
+def _record_expiry(connection: sa.Connection, numbers: list[int]) -> None:
+    """Count by month the claims that are about to go, so that no model learns from what is left."""
+    query = sa.select(*claims.c["number", "claim_date", "outcome"])
+    rows = rows_among(connection, query, claims.c.number, numbers)
+    erased = ((row.number, row.claim_date, row.outcome == "fraud") for row in rows)
+    before = read_setting(connection, "expired") or {}
+    write_setting(connection, "expired", with_expired(before, erased))
+
+
 def preview_retention(store: Store) -> RetentionResult:
     """Count what `apply_retention` would erase and keep today, without changing the store."""
     old = []
@@ -193,6 +206,7 @@ def apply_retention(store: Store, actor: str) -> RetentionResult:
                 batch, has_more = expired[:_CLAIMS_AT_ONCE], len(expired) > _CLAIMS_AT_ONCE
                 if batch:
                     numbers = {claim.id: claim.number for claim in batch}
+                    _record_expiry(connection, list(numbers.values()))
                     erase_expired(store, Change(connection, store.now(), actor), numbers)
             erased.update(claim.kind for claim in batch)
     return RetentionResult(before.periods, dict(erased), before.kept, compact(store))

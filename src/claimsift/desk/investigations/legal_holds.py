@@ -1,8 +1,8 @@
 """Set and lift legal holds, and refuse what a hold forbids.
 
 A legal hold preserves an investigation for a court or a regulator. It covers the investigation's
-notes and files, and every claim that is or once was in it. It has nothing to do with the hold on a
-claim's payment. Claims are given by their numbers in the store.
+notes and files, every claim that is or once was in it, and its parties' claims in every book. It
+has nothing to do with the hold on a claim's payment. Claims are given by their store numbers.
 """
 
 from collections.abc import Collection, Iterator
@@ -19,10 +19,14 @@ from claimsift.desk.investigations.state import (
     is_event_of,
     read_state,
 )
+from claimsift.desk.parties.references import mentions_of_parties, parties_of_claims
+from claimsift.desk.planning.shared_parties import shared_parties
 from claimsift.desk.storage.store import Store
 from claimsift.desk.typed_text import validate_note
 from claimsift.errors import InputError
+from claimsift.reading.databases.store_books import stored_books
 from claimsift.store_schema import claims, events
+from claimsift.store_schema.books import book_of_claim, using_book
 from claimsift.store_schema.investigation_tables import investigation_events
 
 
@@ -61,13 +65,39 @@ def under_legal_hold(connection: sa.Connection) -> list[InvestigationState]:
     return sorted((state for state in states if state.legal_hold), key=lambda state: state.number)
 
 
+def claims_covered(connection: sa.Connection, state: InvestigationState) -> set[int]:
+    """Return the claims that a hold on an investigation covers, in every book.
+
+    Beside its own, those are the claims of the people whom these name, and of the parties that were
+    added to it. A business that was not added, such as a garage, has other customers.
+    """
+    covered = claims_ever_in(connection, state.number)
+    if not covered:
+        return covered
+    with using_book(connection, book_of_claim(stored_books(connection), min(covered))):
+        added = {(held.claim, held.role) for held in state.parties}
+        parties = {
+            named.party
+            for named in parties_of_claims(connection, covered)
+            if (named.mention.claim, named.mention.role) in added
+            or (named.kind == "person" and named.mention.claim in state.claims)
+        }
+        in_own_book = {named.mention.claim for named in mentions_of_parties(connection, parties)}
+    shared = (
+        party for party in shared_parties(connection, covered) if party.own[0].party in parties
+    )
+    return covered.union(in_own_book, *(party.claims for party in shared))
+
+
 def refuse_if_held(connection: sa.Connection, numbers: Collection[int], doing: str) -> None:
     """Raise `UnderLegalHold` if a hold covers one of these claims. `doing` may be "erasing"."""
-    for state in under_legal_hold(connection):
-        if covered := claims_ever_in(connection, state.number).intersection(numbers):
-            first = sa.select(claims.c.id).where(claims.c.number == min(covered))
+    for state in under_legal_hold(connection) if numbers else ():
+        if covered := claims_covered(connection, state).intersection(numbers):
+            first = connection.scalar(sa.select(claims.c.id).where(claims.c.number == min(covered)))
             more = f" and {len(covered) - 1:,} more" if len(covered) > 1 else ""
-            raise UnderLegalHold(state, f"{doing} claim {connection.scalar(first)}{more}")
+            if covered.isdisjoint(claims_ever_in(connection, state.number)):
+                more += ", where one of its parties is named"
+            raise UnderLegalHold(state, f"{doing} claim {first}{more}")
 
 
 @contextmanager

@@ -15,6 +15,7 @@ from typing import Self
 import numpy as np
 
 from claimsift.codes import Code
+from claimsift.dataset.outcomes.thinned import split_off_thinned
 from claimsift.dataset.outcomes.weighting import max_per_claim
 from claimsift.errors import InputError
 from claimsift.findings import Finding
@@ -218,6 +219,8 @@ def read_pair(a: SavedModel, b: SavedModel, source: Source, request: MonitorOpti
             batch = read_batch(model, table, asked)
         sides.append(Side(label, saved, batch, _seen(model, batch, source)))
     shared = sides[0 if reader is a else 1].batch
+    # The batches lack the claims that retention has thinned, and the table's rows must match them.
+    table, _ = split_off_thinned(table)
     roles = reader.model.roles
     is_remembered = roles.names_checkers and table.find(roles.investigated or "")
     names_checkers = bool(request.checked_by if request.check_column else is_remembered)

@@ -13,6 +13,7 @@ from claimsift.dataset.column_order import in_name_order
 from claimsift.dataset.dated_joins import with_dated_joins
 from claimsift.dataset.implied import with_implied_settings
 from claimsift.dataset.multi_valued import refuse_multi_valued
+from claimsift.dataset.outcomes.thinned import split_off_thinned
 from claimsift.dataset.repeats import find_claim_key
 from claimsift.dataset.typed_table import TypedTable, take_rows, type_table
 from claimsift.errors import InputError
@@ -79,6 +80,7 @@ def _read_cells(source: Source, settings: SupplierSettings) -> tuple[Table, Supp
         )
     named = [settings.by, settings.amount, *settings.partner]
     table = read_table(with_dated_joins(source, settings), settings.reading, named)
+    table, _ = split_off_thinned(table)
     by, amount, *partners = map(table.require, named)
     if len({by, amount, *partners}) < len(named):
         raise InputError(

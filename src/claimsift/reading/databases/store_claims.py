@@ -29,6 +29,7 @@ from claimsift.reading.cells.layout import Block
 from claimsift.reading.cells.names import loose_name
 from claimsift.reading.cells.native import cell_text, column_text, written_cells
 from claimsift.reading.cells.table import Origin, Table
+from claimsift.reading.databases.store_thinning import thinned_claims
 from claimsift.store_schema import cases, claims, settings, versions
 from claimsift.store_schema.books import in_book, setting_key
 
@@ -178,7 +179,8 @@ class StoredClaims:
 
     `header` has the names of the columns. `implied` has the settings that say which column is what,
     so that no user need give them. Its "origins" say which joined table a column came from, and
-    "decided" says that the outcomes are final.
+    "decided" says that the outcomes are final. "thinned" has the numbers of the claims that are
+    left from periods in which retention has erased others.
     """
 
     def __init__(self, connection: sa.Connection, layout: StoreLayout, where: Any = True) -> None:
@@ -215,6 +217,8 @@ class StoredClaims:
                 if name in self._fields
             },
         }
+        if expired := read_setting(connection, "expired"):
+            self.implied["thinned"] = thinned_claims(connection, expired)
         if _has_usable_dates(connection, self._day):
             self.implied["outcome_date"] = layout.outcome_date
         elif layout.delay is not None:

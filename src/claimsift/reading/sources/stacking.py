@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from claimsift.errors import InputError
 from claimsift.findings import Finding
 from claimsift.reading.cells import limits
@@ -83,7 +85,15 @@ class StackScan:
         # outcomes. Other sources lack those columns, so only "drop", the list of columns that a
         # model must not use, still applies.
         dropped = [name for part in self._finished for name in part.implied.get("drop", ())]
-        table = replace(table, implied={"drop": tuple(dropped)} if dropped else {})
+        implied: dict[str, object] = {"drop": tuple(dropped)} if dropped else {}
+        # So does "thinned", the rows that are left from a period of which others were erased.
+        if thinned := [
+            part.implied["thinned"] + number * FILE_STEP
+            for number, part in enumerate(self._finished, 1)
+            if "thinned" in part.implied
+        ]:
+            implied["thinned"] = np.concatenate(thinned)
+        table = replace(table, implied=implied)
         notices += self._missing_column_notices()
         return replace(with_columns(table, self._names), notices=tuple(notices))
 

@@ -49,6 +49,9 @@ def _print_book(done: "BookReport") -> None:
         say(f"Monitored {claims}. {done.monitor['verdict']['headline']}.")
     if done.retrained:
         say(f"Trained a challenger, because {_CAUSES[done.retrained]}.")
+    if done.left_out:
+        left_out = format_count(done.left_out, "claim")
+        say(f"It left out {left_out} from the period that retention has thinned.")
     if challenger := done.challenger:
         say(f"Challenger {challenger['name']}: {challenger['headline']}. {challenger['reason']}")
 
