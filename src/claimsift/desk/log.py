@@ -32,7 +32,7 @@ FILE = "(file)"
 ERASED = "[erased]"
 # These concern one book, which their details name unless it is the default one.
 _BOOK_ACTIONS = (
-    *("model", "capacity", "loaded", "deadline", "referral-waiting"),
+    *("model", "capacity", "loaded", "deadline", "referral-waiting", "referral-moved"),
     *("challenger", "promoted", "rolled-back"),
     *("parties-merged", "party-split", "party-decision-undone"),
 )

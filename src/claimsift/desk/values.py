@@ -137,11 +137,20 @@ class CommonValue:
 
 
 @dataclass(frozen=True)
+class ClaimInBook:
+    """A claim's book and id, which name it anywhere in the desk."""
+
+    book: str
+    id: str
+
+
+@dataclass(frozen=True)
 class Links:
     """A claim's links as they stand today. `nearest` has the nearest of the `count` in its group.
 
     `frauds` has the confirmed frauds that share a value with the claim. `brought_up` has the claims
-    that have an open case for their link to this one.
+    that have an open case for their link to this one, and `brought_up_elsewhere` those that have
+    one in other books.
     """
 
     nearest: list[LinkedClaim] = field(default_factory=list)
@@ -149,6 +158,7 @@ class Links:
     common: list[CommonValue] = field(default_factory=list)
     frauds: list[str] = field(default_factory=list)
     brought_up: list[str] = field(default_factory=list)
+    brought_up_elsewhere: list[ClaimInBook] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

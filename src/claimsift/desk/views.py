@@ -34,7 +34,7 @@ from claimsift.desk.planning.link_cases import shared_frauds
 from claimsift.desk.queue import claims_at
 from claimsift.desk.storage.store import Store
 from claimsift.desk.typed_text import is_storable
-from claimsift.desk.values import ClaimView, CommonValue, LinkedClaim, Links, Version
+from claimsift.desk.values import ClaimInBook, ClaimView, CommonValue, LinkedClaim, Links, Version
 from claimsift.links.groups import MAX_CLAIMS_PER_VALUE
 from claimsift.links.history import NEVER, concatenate_histories
 from claimsift.links.linking import Linking
@@ -44,6 +44,7 @@ from claimsift.links.values.cells import split_cell
 from claimsift.reading.cells.names import tidy_spelling
 from claimsift.reading.cells.native import cell_text
 from claimsift.reading.cells.table import find_name
+from claimsift.reading.databases.store_books import stored_books
 from claimsift.scoring.history import LinkedClaims
 from claimsift.scoring.linked_claims import claim_names, claim_times, closest_ties
 from claimsift.store_schema import (
@@ -56,7 +57,7 @@ from claimsift.store_schema import (
     scores,
     versions,
 )
-from claimsift.store_schema.books import in_book
+from claimsift.store_schema.books import book_of, book_of_claim, in_book
 
 # The most linked claims that a claim's page shows.
 _MAX_SHOWN_LINKS = 20
@@ -130,14 +131,19 @@ def _links(
     """Return a claim's group, its common values, and its links to and from confirmed frauds."""
     shared = shared_frauds(connection, linking, [number], partial(read_states, connection))
     frauds = {fraud.id or "" for value in shared.get(number, ()) for fraud in value.frauds}
-    brought_up = sa.select(claims.c.id).select_from(claims_with_cases).order_by(claims.c.number)
-    brought_up = brought_up.where(claims.c.linked_to == number, cases.c.status == "open")
-    brought_up = brought_up.where(in_book(connection, claims.c.number))
+    query = sa.select(claims.c.number, claims.c.id).select_from(claims_with_cases)
+    query = query.where(claims.c.linked_to == number, cases.c.status == "open")
+    books, own_book = stored_books(connection), book_of(connection).name
+    brought_up = [
+        ClaimInBook(book_of_claim(books, row.number).name, row.id)
+        for row in connection.execute(query.order_by(claims.c.number))
+    ]
     return Links(
         *nearest_claims(connection, linking, number, _MAX_SHOWN_LINKS),
         common=list(_common_values(connection, linking, fields)),
         frauds=sorted(frauds),
-        brought_up=list(connection.scalars(brought_up)),
+        brought_up=[claim.id for claim in brought_up if claim.book == own_book],
+        brought_up_elsewhere=[claim for claim in brought_up if claim.book != own_book],
     )
 
 

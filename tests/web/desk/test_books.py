@@ -49,6 +49,14 @@ def test_each_book_answers_for_its_own_claim_with_one_id(desk, home, suspect):
     assert (second["book"], second["amount"], second["outcome"]) == ("home", 12, "fraud")
     assert "home" in {claim["book"] for claim in first["other_books"]}
     assert (first["case"]["linked_to"], first["case"]["linked_book"]) == (first["id"], "home")
+    assert {"book": "default", "id": first["id"]} in second["brought_up_elsewhere"]
+    page = desk.visitor("investigator").get(
+        "/desk/claim", params={"id": first["id"], "book": "home"}
+    )
+    assert (
+        f">{first['id']}</a> in default"
+        in page.text.partition('id="brought-up"')[2].partition("</p>")[0]
+    )
     for query, has_rules in (("", True), ("?book=home", False)):
         assert (rule in desk.api.get(f"/v1/model{query}").text) == has_rules
         scored = desk.api.post(f"/v1/score{query}", json={"claims": [suspect]})

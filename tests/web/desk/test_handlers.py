@@ -8,6 +8,7 @@ import pytest
 from claimsift.desk.access.people import add_person, set_role
 from claimsift.desk.access.tokens import add_token
 from claimsift.desk.storage.store import open_store
+from claimsift.desk.verification import verify
 from claimsift.web.settings import Provider
 
 from .mock_providers import Okta, serving
@@ -177,3 +178,28 @@ def test_the_team_page_and_the_api_give_the_same_yields(desk):
         assert cells[2] == (f"{source['rate']['value']:.0%}" if source["checks"] else "–")
         assert cells[5] == f"{source['saved']:,.0f}"
     assert shown[3]["checks"] > 0
+
+
+def test_a_referral_under_the_wrong_book_reaches_a_manager(desk, kim, claim_id, demo_folder):
+    add_book(desk.store, "home", demo_folder)
+    desk.api.put(f"/v1/claims/{claim_id}/outcome", json={"outcome": "honest"}).raise_for_status()
+    told = []
+    for typed in ("NOWHERE", claim_id):
+        kim.submit(PAGE, claim=typed, book="home", concern="amount", note=NOTE)
+        told.append(words(kim.get(PAGE)).partition("The referral is saved")[2].partition("\n")[0])
+    assert told[0] == told[1] and "that its book is home" in told[0]
+
+    manager = desk.visitor("manager")
+    for page in ("/desk/team", "/desk/team?book=home"):
+        shown = manager.get(page).text
+        assert "1 referral may name the wrong book" in shown and NOTE not in shown
+    [number] = re.findall(r'value="(\d+)" aria-label="Move to default', shown)
+    assert (
+        manager.submit("/desk/team", f"{PAGE}/move?book=home", referral=number).status_code == 404
+    )
+    assert manager.submit("/desk/team", f"{PAGE}/move", referral=number).status_code == 303
+    [moved] = kim.get("/v1/referrals", params={"claim": claim_id}).json()["referrals"]
+    assert (moved["book"], moved["status"], moved["hold"]) == ("default", "open", True)
+    assert "wrong book" not in manager.get("/desk/team").text
+    assert "to the book that has its claim" in manager.get("/desk/log").text
+    assert not verify(desk.store).differences

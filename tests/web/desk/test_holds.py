@@ -56,6 +56,10 @@ def test_a_manager_sees_the_holds_that_nobody_has_looked_at_in_time(desk, suspec
     manager = desk.visitor("manager")
     assert suspect["claim_id"] in manager.get("/desk/holds").text.partition("Overdue holds")[2]
     assert "The deadline for a first look has passed" in manager.get("/desk/team").text
+    case_page = f"/desk/claim?id={suspect['claim_id']}"
+    assert ">Overdue<" in manager.get("/").text and ">Overdue<" in manager.get(case_page).text
+    manager.submit(case_page, action="take")
+    assert ">Overdue<" not in manager.get("/?show=mine").text + manager.get(case_page).text
 
 
 @pytest.mark.parametrize(("days", "status"), [("1", 303), ("0", 422), ("1.5", 422), ("366", 422)])

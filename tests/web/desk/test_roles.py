@@ -43,6 +43,7 @@ ADMITTED = {
     "GET /desk/referrals": {"handler"},
     "POST /desk/referrals": {"handler"},
     "POST /desk/referrals/withdraw": {"handler", "manager"},
+    "POST /desk/referrals/move": {"manager"},
     "GET /desk/assets/{digest}/{name}": EVERYONE,
     "GET /desk/sign-in": EVERYONE,
     "GET /desk/oidc/start": EVERYONE,
@@ -100,6 +101,7 @@ OTHERWISE = {"GET /desk/oidc/start": 404, "GET /desk/oidc/callback": 404, "POST 
 OTHERWISE |= {"POST /desk/models/promote": 409, "POST /desk/models/roll-back": 409}
 # No referral with the number 1 waits for its claim.
 OTHERWISE |= {"DELETE /v1/referrals/{number}": 404, "POST /desk/referrals/withdraw": 404}
+OTHERWISE |= {"POST /desk/referrals/move": 404}
 BODIES = {
     "POST /v1/matches/{match}/dismissal": {"note": "One accident."},
     "POST /v1/referrals": {"claim": "CL000002", "note": "Odd."},

@@ -1,4 +1,4 @@
-"""Refer a claim to the fraud team, as a claims handler does, or withdraw a referral that waits.
+"""Refer a claim to the fraud team, as a handler does, and withdraw or move a referral that waits.
 
 A referral of a stored claim opens a case. Any other waits until its claim arrives. `actor` is the
 person or program that acts, as the log names them.
@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from claimsift.desk import log
 from claimsift.desk.claim_ids import LONGEST_ID, claim_numbers, erased_marks
 from claimsift.desk.errors import Conflict, NotFound
-from claimsift.desk.handlers.recording import record_referrals, referral_fact
+from claimsift.desk.handlers.recording import record_referrals, referral_fact, take_up_waiting
 from claimsift.desk.handlers.suspicion import Suspicion, validate_suspicion
 from claimsift.desk.handlers.views import Referral, referrals_of_claim
 from claimsift.desk.ledger.change import Change
@@ -91,3 +91,23 @@ def withdraw(store: Store, number: int, actor: str, of_anyone: bool = False) -> 
             hint = "once its claim has arrived, only the fraud team can close the case."
             raise NotFound(f"You have no referral {number} that waits for its claim.", hint)
         log.append_event(connection, store.now(), actor, "referral-withdrawn", {"referral": number})
+
+
+def move_to_book(store: Store, number: int, actor: str) -> str:
+    """Apply a referral that waits in another book to the claim of the store's book with its id.
+
+    It remains its sender's referral. Returns the claim's id.
+    """
+    is_chosen = waiting_referrals.c.event == number
+    with store.writing() as connection:
+        claim_id: str | None = connection.scalar(
+            sa.select(waiting_referrals.c.claim_id).where(is_chosen)
+        )
+        if claim_id is None or not claim_numbers(connection, [claim_id]):
+            message = f"No referral {number} waits for a claim that this book has."
+            raise NotFound(message, "it may have been moved or withdrawn already.")
+        book, change = book_of(connection), Change(connection, store.now(), actor)
+        connection.execute(waiting_referrals.update().where(is_chosen).values(book=book.number))
+        change.log("referral-moved", referral=number, book=book.label)
+        take_up_waiting(change, model_in_use(store, connection).model.linking, store.random)
+    return claim_id

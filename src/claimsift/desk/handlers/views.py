@@ -20,7 +20,7 @@ from claimsift.desk.values import Outcome, Page
 from claimsift.reading.cells.names import tidy_spelling
 from claimsift.reading.databases.store_books import stored_books
 from claimsift.store_schema import cases, claims, claims_with_cases, events
-from claimsift.store_schema.books import Book, book_of, book_of_claim
+from claimsift.store_schema.books import Book, book_of, book_of_claim, using_book
 from claimsift.store_schema.referral_tables import IS_REFERRAL, waiting_referrals
 
 _WAITING = waiting_referrals.select().order_by(waiting_referrals.c.event.desc())
@@ -56,6 +56,14 @@ class Referral:
     hold: bool = False
     outcome: Outcome | None = None
     outcome_date: date | None = None
+
+
+@dataclass(frozen=True)
+class MisplacedReferral:
+    """A referral that waits in one book, while the `other_books` have a claim with its id."""
+
+    referral: Referral
+    other_books: list[str]
 
 
 def _words(details: dict[str, Any]) -> tuple[str | None, str, str]:
@@ -128,3 +136,24 @@ def all_waiting(store: Store, limit: int = 20) -> Page[Referral]:
         query = waiting_referrals.select().where(waiting.book == book_of(connection).number)
         rows = connection.execute(query.order_by(waiting.event).limit(limit + 1)).all()
     return Page([_waiting(row, books) for row in rows[:limit]], len(rows) > limit)
+
+
+def misplaced_referrals(store: Store, limit: int = 20) -> Page[MisplacedReferral]:
+    """Return the oldest waiting referrals that may name the wrong book. Handlers must not see this.
+
+    They are those that wait in the store's book, and those whose id a claim of that book has.
+    """
+    with store.reading() as connection:
+        if len(books := stored_books(connection)) < 2:
+            return Page([], more=False)
+        waiting = [_waiting(row, books) for row in connection.execute(_WAITING)][::-1]
+        ids, stored = list({referral.claim for referral in waiting}), {}
+        for book in books if waiting else ():
+            with using_book(connection, book):
+                stored[book.name] = claim_numbers(connection, ids)
+    found = []
+    for referral in waiting:
+        others = [name for name, numbers in stored.items() if referral.claim in numbers]
+        if others and store.book.name in (referral.book, *others):
+            found.append(MisplacedReferral(referral, others))
+    return Page(found[:limit], len(found) > limit)

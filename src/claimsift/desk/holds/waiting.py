@@ -7,6 +7,7 @@ book.
 """
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from statistics import median
@@ -92,6 +93,21 @@ def _days_held(connection: sa.Connection, since: datetime) -> dict[Outcome | Non
     return figures
 
 
+def _is_overdue(connection: sa.Connection, now: datetime) -> sa.ColumnElement[bool]:
+    """Return the condition that an open case has had no first look by the book's deadline."""
+    deadline = read_setting(connection, "first_look_days")
+    is_late = cases.c.opened_at < now - timedelta(deadline) if deadline else sa.false()
+    return ~cases.c.touched & is_late
+
+
+def overdue_among(store: Store, listed: Sequence[StoredClaim]) -> set[int]:
+    """Return the numbers of those of a page of the book's claims whose holds are overdue."""
+    is_listed = cases.c.claim.in_([claim.number for claim in listed])
+    query = sa.select(cases.c.claim).where(is_listed, cases.c.status == "open")
+    with store.reading() as connection:
+        return set(connection.scalars(query.where(_is_overdue(connection, store.now()))))
+
+
 def hold_figures(store: Store, limit: int = 50) -> HoldFigures:
     """Return the figures of the store's book, with up to `limit` of its overdue claims.
 
@@ -101,8 +117,7 @@ def hold_figures(store: Store, limit: int = 50) -> HoldFigures:
     with store.reading() as connection:
         deadline = read_setting(connection, "first_look_days")
         is_open = (cases.c.status == "open") & in_book(connection, cases.c.claim)
-        is_late = cases.c.opened_at < now - timedelta(deadline) if deadline else sa.false()
-        is_overdue = ~cases.c.touched & is_late
+        is_overdue = _is_overdue(connection, now)
         counts = sa.select(count, count.filter(~cases.c.touched), count.filter(is_overdue))
         opened, unseen, overdue = connection.execute(counts.where(is_open)).one()
         oldest = sa.select(cases.c.claim).where(is_open, is_overdue).limit(limit)

@@ -190,7 +190,13 @@ def _in_training(
                 marks |= rows_naming(model.linking, traces)
                 trained_on.update(model.linking.history.ids.filter(marks).to_pylist())
         if trained_on:
-            yield ReviewItem(Withheld.TRAINING, f"Training claims {', '.join(sorted(trained_on))}")
+            model_name = f"The model of the book {book.name}" if book.label else "The model"
+            what = (
+                f"{model_name} was trained on claims that may be theirs or name them: "
+                f"{', '.join(sorted(trained_on))}. To recognise links, it keeps a short copy of "
+                "each, with its date, outcome and parties"
+            )
+            yield ReviewItem(Withheld.TRAINING, what)
 
 
 def withheld_elsewhere(

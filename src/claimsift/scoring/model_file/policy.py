@@ -17,6 +17,9 @@ from claimsift.stored import Stored
 CutoffOn = Literal["probability", "expected_saving", "score"]
 # A model from a cold start keeps at least this share of its checks random.
 LEAST_RANDOM_SHARE = 0.05
+# Every claim's score before such a model has learned anything. It is low, so that in the desk's
+# queue such claims do not outrank those that a later model has scored.
+BLIND_SCORE = -10.0
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ from claimsift.models.family import LearnedClassifier
 from claimsift.models.fitting import FittedCandidate, FittedMember
 from claimsift.models.logistic_solver import LogisticSolution, solve
 from claimsift.scoring.inputs.features import Features
+from claimsift.scoring.model_file.policy import BLIND_SCORE
 from claimsift.scoring.model_file.scorers.linear import Linear
 from claimsift.scoring.model_file.terms import Curve, Term, encode
 
@@ -30,9 +31,6 @@ _MAX_VALUES = 30
 _CLIPPED_TO = (0.01, 0.99)
 # The typical claim, with which reasons compare a claim, is the mean of about this many.
 _TYPICAL_OF = 5_000
-# Every claim's score before anything is learned. It is low, so that in the desk's queue such claims
-# do not outrank those that a later model has scored.
-_BLIND_SCORE = -10.0
 
 
 def _terms(source: TrainingInput) -> Iterator[Term]:
@@ -66,7 +64,7 @@ def fit_early_model(features: Features, checks: Sample | None) -> FittedCandidat
         [_NUMBER_SD if isinstance(term, Curve) else _INDICATOR_SD for term in terms],
         [term.width for term in terms],
     )
-    fit = LogisticSolution(np.zeros(len(prior_sd)), _BLIND_SCORE, np.empty(0), converged=True)
+    fit = LogisticSolution(np.zeros(len(prior_sd)), BLIND_SCORE, np.empty(0), converged=True)
     if checks is not None:
         level = float(logit(checks.fraud_rate))
         flat = LogisticSolution(fit.coefficients, level, np.full(len(checks), level))

@@ -17,6 +17,7 @@ from claimsift.desk import cases
 from claimsift.desk.access.people import Person, list_people
 from claimsift.desk.errors import Conflict, Forbidden, NotFound, StoreUnavailable
 from claimsift.desk.handlers.views import claim_referrals
+from claimsift.desk.holds.waiting import overdue_among
 from claimsift.desk.investigations.views import investigations_around
 from claimsift.desk.models import DeskModel
 from claimsift.desk.parties.comparisons import named_parties
@@ -107,6 +108,7 @@ def render_claim(
         view=view,
         details=_claim_details(site, view, current),
         current_model=current.sha256,
+        overdue_claims=overdue_among(site.store, [view.claim]),
         parties=named_parties(site.store, claim_id),
         referrals=claim_referrals(site.store, claim_id),
         elsewhere=claims_elsewhere_of(site.store, view.claim.number),

@@ -21,6 +21,7 @@ from claimsift.desk.parties.elsewhere import ClaimElsewhere
 from claimsift.desk.photos.views import FileView, MatchView
 from claimsift.desk.values import (
     Case,
+    ClaimInBook,
     ClaimView,
     Outcome,
     OutcomeSource,
@@ -104,6 +105,7 @@ class ClaimRecord(DeskClaim, Document):
 
     linked_frauds: list[str] = Field(description="Confirmed frauds that share a value with it.")
     brought_up: list[str] = Field(description="Claims with an open case for their link to it.")
+    brought_up_elsewhere: list[ClaimInBook] = Field(description="The same, in other books.")
     events: list[ClaimEvent] = Field(description="Oldest first.")
     versions: list[Version] = Field(description="Its fields and score each time that it came in.")
     parties: list[NamedParty] = Field(description="The people and businesses that it names.")
@@ -241,5 +243,9 @@ def record_fields(view: ClaimView) -> dict[str, Any]:
         note = details.pop("note", None)
         heading = {"at": event.at, "actor": event.actor, "action": event.action}
         events.append({**heading, "note": note, "details": details})
-    links = {"linked_frauds": view.links.frauds, "brought_up": view.links.brought_up}
+    links = {
+        "linked_frauds": view.links.frauds,
+        "brought_up": view.links.brought_up,
+        "brought_up_elsewhere": view.links.brought_up_elsewhere,
+    }
     return {**claim_fields(view.claim), **links, "events": events, "versions": view.versions}

@@ -10,6 +10,7 @@ managers and auditors.
 from fastapi import APIRouter, Request, Response
 
 from claimsift.desk.cases import take_best
+from claimsift.desk.holds.waiting import overdue_among
 from claimsift.desk.parties.views import search_parties
 from claimsift.desk.planning.random_share import policy_in_use
 from claimsift.desk.queue import MAX_COUNTED, QueueFilter, case_page, list_sizes, open_cases_by_book
@@ -53,6 +54,7 @@ def queue(
     case_filter, tab_owner = tabs.get(show, ("closed", None))
     with site.store.reading() as connection:
         policy = policy_in_use(connection)
+    page = case_page(site.store, case_filter, tab_owner or owner or None, start, _ROWS_PER_PAGE)
     return site.page(
         request,
         "queue.html",
@@ -63,7 +65,8 @@ def queue(
         most_counted=MAX_COUNTED,
         show=show,
         owner=owner,
-        page=case_page(site.store, case_filter, tab_owner or owner or None, start, _ROWS_PER_PAGE),
+        page=page,
+        overdue_claims=overdue_among(site.store, page.items),
         earlier=max(start - _ROWS_PER_PAGE, 0) if start else None,
         later=start + _ROWS_PER_PAGE,
     )

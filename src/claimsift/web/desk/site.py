@@ -23,7 +23,7 @@ from claimsift.store_schema.books import DEFAULT_BOOK
 from claimsift.web.desk.asset_routes import ASSET_FOLDER
 from claimsift.web.desk.provider import ProviderClient
 from claimsift.web.desk.stored_model import StoredModel
-from claimsift.web.desk.wording import FILTERS
+from claimsift.web.desk.wording import FILTERS, is_unscored
 from claimsift.web.metrics import Metrics
 from claimsift.web.settings import DeskSettings, Service
 
@@ -50,6 +50,7 @@ def _environment() -> Environment:
     packages = ("claimsift.web.desk", "claimsift.report")
     environment = new_environment(ChoiceLoader([PackageLoader(name) for name in packages]))
     environment.filters.update(FILTERS)
+    environment.tests["unscored"] = is_unscored
     return environment
 
 

@@ -13,7 +13,7 @@ from claimsift.desk.calendar import set_time_zone
 from claimsift.desk.capacity import set_capacity
 from claimsift.desk.errors import StoreUnavailable
 from claimsift.desk.figures import workload
-from claimsift.desk.handlers.views import all_waiting
+from claimsift.desk.handlers.views import all_waiting, misplaced_referrals
 from claimsift.desk.handlers.yields import yields
 from claimsift.desk.holds.deliveries import delivery_backlog
 from claimsift.desk.holds.waiting import hold_figures
@@ -49,6 +49,7 @@ def _team_page(
         models=models,
         yields=yields(site.store),
         waiting_referrals=all_waiting(site.store),
+        misplaced_referrals=misplaced_referrals(site.store),
         rows=figure_rows(result) if result else None,
         current=site.model.refreshed(),
         # A list of cases is given by a filter and an owner, and None is any owner.

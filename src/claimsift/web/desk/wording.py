@@ -19,6 +19,7 @@ from typing import Any
 from claimsift.desk.handlers.suspicion import CONCERNS
 from claimsift.desk.investigations.timeline import CLAIM_MADE, TimelineEntry
 from claimsift.desk.values import Event
+from claimsift.scoring.model_file.policy import BLIND_SCORE
 from claimsift.wording import format_count
 
 # What follows the actor's name. A detail that a sentence does not name is listed after it.
@@ -32,6 +33,7 @@ _EVENT_SENTENCES = {
     "withdrawn": "withdrew the case",
     "referred": "referred the claim",
     "referral-waiting": "referred a claim that the desk had not received",
+    "referral-moved": "moved referral {referral} to the book that has its claim",
     "referral-withdrawn": "withdrew referral {referral} before its claim arrived",
     "file-attached": "attached {file}",
     "file-deleted": "deleted {file}",
@@ -305,6 +307,11 @@ def _split_reason(reason: str) -> tuple[str, str]:
     """Split a reason for a score into its statement and any evidence in brackets at its end."""
     evidence = re.search(r" \([^()]*\)$", reason)
     return (reason[: evidence.start()], evidence[0]) if evidence else (reason, "")
+
+
+def is_unscored(answer: Mapping[str, Any]) -> bool:
+    """Return whether a claim's score is from a cold start that had learned nothing yet."""
+    return answer["fraud_probability"] is None and answer["fraud_score"] == BLIND_SCORE
 
 
 FILTERS: dict[str, Callable[..., Any]] = {

@@ -82,8 +82,8 @@ def _answer(site: Site, **content: object) -> Response:
 async def refer_claim(request: Request, site: CurrentSite, caller: Referrer) -> Response:
     """Refer a claim to the fraud team, which opens a case and holds the payment.
 
-    If the desk has not received the claim, the referral waits for it. The same body again makes no
-    second referral, so a request can safely be repeated.
+    If the desk has not received the claim, the referral waits for it and nothing is held, so check
+    the id and the book. The same body again makes no second referral, so it is safe to repeat.
     """
     sent = parse_json(await whole_body(request, MEGABYTE, flag=None))
     body = parse_body(ReferralBody, sent, "a referral", _BODY_HINT)

@@ -10,11 +10,11 @@ from fastapi import APIRouter, Request, Response
 
 from claimsift.desk.access.people import Person
 from claimsift.desk.errors import StoreUnavailable
-from claimsift.desk.handlers.referring import refer, withdraw
+from claimsift.desk.handlers.referring import move_to_book, refer, withdraw
 from claimsift.desk.handlers.suspicion import CONCERNS, Suspicion
 from claimsift.desk.handlers.views import own_referrals
 from claimsift.errors import InputError
-from claimsift.web.desk.callers import Handler, HandlerOrManager
+from claimsift.web.desk.callers import Handler, HandlerOrManager, Manager
 from claimsift.web.desk.forms import Form, parse_whole_number
 from claimsift.web.desk.site import HANDLERS_PAGE, CurrentSite, Site, flash_message
 from claimsift.web.refusals import http_status
@@ -24,7 +24,7 @@ router = APIRouter(include_in_schema=False)
 _ROWS_PER_PAGE = 25
 _CONFIRMATIONS = {
     "open": "The claim is referred. Its payment should wait until the fraud team has decided.",
-    "waiting": "The referral is saved, but the desk has not received this claim yet. Check the id. "
+    "waiting": "The referral is saved, but the desk has not received this claim yet. Check {what}. "
     "A case opens when the claim arrives, and until then nothing holds its payment.",
     "closed": "You have sent this very referral before, and its case is closed. To refer the claim "
     "again, say what is new.",
@@ -75,7 +75,10 @@ def refer_claim(request: Request, site: CurrentSite, person: Handler, form: Form
         raise
     except InputError as error:
         return _referrals_page(request, site, person, form, error)
-    flash_message(request, _CONFIRMATIONS[referral.status], failed=referral.status != "open")
+    has_books = len(getattr(request.state, "books", ())) > 1
+    what = f"the id, and that its book is {referral.book}" if has_books else "the id"
+    message = _CONFIRMATIONS[referral.status].format(what=what)
+    flash_message(request, message, failed=referral.status != "open")
     return site.redirect(HANDLERS_PAGE)
 
 
@@ -89,3 +92,12 @@ def withdraw_referral(
     withdraw(site.store, number, person.name, of_anyone=is_manager)
     flash_message(request, "The referral is withdrawn.")
     return site.redirect("/desk/team" if is_manager else HANDLERS_PAGE)
+
+
+@router.post(f"{HANDLERS_PAGE}/move")
+def move_referral(request: Request, site: CurrentSite, person: Manager, form: Form) -> Response:
+    """Apply a referral that waits in the wrong book to this book's claim, and go to that."""
+    number = parse_whole_number(form.get("referral"), "referral") or 0
+    claim_id = move_to_book(site.store, number, person.name)
+    flash_message(request, "The referral is moved, and the claim’s payment is on hold.")
+    return site.redirect("/desk/claim", id=claim_id)
