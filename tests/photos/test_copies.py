@@ -177,7 +177,8 @@ def test_a_form_filled_in_twice_is_no_match():
 
 def test_a_short_form_is_recognised_once_several_claims_hold_it():
     names = ["Ada Marsh", "Hugo Sato", "Elif Quayle", "Dev Petrov", "Ada Marsh"]
-    assert list(Album([filled_form(name) for name in names]).copies_of(0).found) == [4]
+    copies = Album([filled_form(name) for name in names]).copies_of(0)
+    assert copies.is_form and list(copies.found) == [4]
 
 
 def test_a_printed_page_that_many_claims_hold_is_standard_but_a_scan_is_not():

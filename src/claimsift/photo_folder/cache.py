@@ -27,7 +27,7 @@ CREATE TABLE files (
 );
 CREATE TABLE pictures (
     number INTEGER PRIMARY KEY AUTOINCREMENT, file INTEGER REFERENCES files ON DELETE CASCADE,
-    part, taken, awaits_search, is_standard_page DEFAULT 0
+    part, taken, awaits_search, is_standard_page DEFAULT 0, is_form DEFAULT 0
 );
 -- The large values have tables of their own, so that a scan reads only what it needs.
 CREATE TABLE codes (picture INTEGER PRIMARY KEY REFERENCES pictures ON DELETE CASCADE, content);
@@ -123,8 +123,8 @@ class PhotoCache:
         return self._pictures("taken IS NOT NULL")
 
     def standard_pages(self) -> list[CachedPicture]:
-        """Return the pages that so many claims hold that they are no sign of anything."""
-        return self._pictures("is_standard_page ORDER BY pictures.number")
+        """Return the pages that so many claims hold that they count as standard, or as a form."""
+        return self._pictures("is_standard_page OR is_form ORDER BY pictures.number")
 
     def awaiting_search(self) -> list[int]:
         """Return the numbers of the pictures whose copies are still to be looked for."""
@@ -204,8 +204,9 @@ class PhotoCache:
             connection.execute("DELETE FROM copies WHERE picture = ?", (number,))
             connection.executemany("INSERT INTO copies VALUES (?, ?, ?, ?)", rows)
             connection.execute(
-                "UPDATE pictures SET awaits_search = 0, is_standard_page = ? WHERE number = ?",
-                (copies.is_standard_page, number),
+                "UPDATE pictures SET awaits_search = 0, is_standard_page = ?, is_form = ? "
+                "WHERE number = ?",
+                (copies.is_standard_page, copies.is_form, number),
             )
             _mark_for_search(connection, search_again)
 

@@ -10,7 +10,7 @@ import faiss
 import numpy as np
 
 from claimsift.photos.fingerprints import Fingerprint
-from claimsift.photos.keypoints import mirrored_codes
+from claimsift.photos.keypoints import CODE_BYTES, mirrored_codes
 from claimsift.photos.pixels import (
     CORNERS,
     area,
@@ -51,6 +51,8 @@ def is_plausible(transform: np.ndarray) -> bool:
 
 def _paired_keypoints(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the rows of two sets of codes that are similar, and each other's nearest."""
+    # Faiss has a faster routine for codes of 16 bytes.
+    first, second = (np.pad(codes, ((0, 0), (0, 16 - CODE_BYTES))) for codes in (first, second))
     distances, nearest_in_second = faiss.knn_hamming(first, second, 1)
     _, nearest_in_first = faiss.knn_hamming(second, first, 1)
     rows, partners = np.arange(len(first)), nearest_in_second[:, 0]

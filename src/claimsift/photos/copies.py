@@ -4,9 +4,9 @@ Each step costs more and sees fewer pictures: the index proposes candidates, the
 transform, their thumbnails must look alike, and only then are the files decoded and compared.
 """
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
-from functools import cache
+from itertools import islice
 from typing import Protocol
 
 import numpy as np
@@ -21,9 +21,9 @@ from claimsift.photos.verification import verify
 
 _MIN_VOTES = 4
 _MIN_THUMBNAIL_LIKENESS = 0.45
-# The search ends after this many candidates that are not copies, so that it takes no longer in a
-# large store. A candidate whose file had to be decoded counts for more.
-_MAX_MISSES, _MISSES_PER_DECODING = 12, 3
+# So that a search takes no longer in a large store, it screens only the likeliest candidates, and
+# ends after this many were decoded in vain.
+_MAX_CANDIDATES, _MAX_MISSES = 32, 3
 # A document is taken for a form if this many other claims have it with a few words changed, and for
 # a standard page if this many have it unchanged. Either way it must lie at the same place on each.
 _CLAIMS_WITH_A_FORM, _CLAIMS_WITH_A_STANDARD_PAGE = 3, 5
@@ -44,10 +44,15 @@ class PictureSource(Protocol):
 
 @dataclass(frozen=True)
 class Copies:
-    """The copies of a picture, by their numbers. A standard page has none listed."""
+    """The copies of a picture, by their numbers.
+
+    A standard page, which many claims hold unchanged, has none listed. For a form, which several
+    claims hold with a few words changed, only the unchanged copies are listed.
+    """
 
     found: dict[int, SharedPicture]
     is_standard_page: bool = False
+    is_form: bool = False
 
 
 def _is_same_page_layout(shared: SharedPicture) -> bool:
@@ -61,7 +66,7 @@ def _has_blank_paper(grey: np.ndarray) -> bool:
     return bool(np.bincount(grey[::4, ::4].ravel()).max() > 0.6 * grey[::4, ::4].size)
 
 
-def _without_standard_documents(found: dict[int, SharedPicture], source: PictureSource) -> Copies:
+def _standard_documents_removed(found: dict[int, SharedPicture], source: PictureSource) -> Copies:
     """Leave out the copies that are so many that they must be a form or a standard page."""
     pages = [number for number, shared in found.items() if _is_same_page_layout(shared)]
     changed = [number for number in pages if found[number].differences]
@@ -69,48 +74,65 @@ def _without_standard_documents(found: dict[int, SharedPicture], source: Picture
     if len(unchanged_claims) >= _CLAIMS_WITH_A_STANDARD_PAGE:
         return Copies({}, is_standard_page=True)
     if len({source.claim(number) for number in changed}) >= _CLAIMS_WITH_A_FORM:
-        return Copies({number: found[number] for number in found if number not in changed})
+        unchanged = {number: found[number] for number in found if number not in changed}
+        return Copies(unchanged, is_form=True)
     return Copies(found)
+
+
+def _screened(
+    fingerprint: Fingerprint, candidates: Iterable[int], source: PictureSource
+) -> list[tuple[int, list[np.ndarray]]]:
+    """Return the candidates whose thumbnails look like this one's, each with its transforms.
+
+    The most alike come first, among the candidates and among the transforms of each.
+    """
+    alike = []
+    for other in candidates:
+        other_fingerprint = source.fingerprint(other)
+        for transform in rough_transforms(fingerprint, other_fingerprint):
+            score = likeness(fingerprint, other_fingerprint, transform)
+            if score >= _MIN_THUMBNAIL_LIKENESS:
+                alike.append((score, other, transform))
+    transforms: dict[int, list[np.ndarray]] = {}
+    for _, other, transform in sorted(alike, key=lambda entry: -entry[0]):
+        transforms.setdefault(other, []).append(transform)
+    return list(transforms.items())
 
 
 def find_copies(
     number: int,
     index: PictureIndex,
     source: PictureSource,
-    is_settled: Callable[[int], bool] = lambda other: False,
+    is_skipped: Callable[[int], bool] = lambda other: False,
 ) -> Copies:
     """Return the pictures of other claims that are copies of the picture with this number.
 
-    Pictures for which `is_settled` is true are passed over, as pairs that were compared before.
+    Pictures for which `is_skipped` is true are passed over.
     """
     claim, fingerprint = source.claim(number), source.fingerprint(number)
-    own_pixels = cache(lambda: grey_pixels(source.image(number)))
+    candidates = (
+        other
+        for other in index.candidates(fingerprint.codes, _MIN_VOTES)
+        if source.claim(other) not in (None, claim) and not is_skipped(other)
+    )
+    screened = _screened(fingerprint, islice(candidates, _MAX_CANDIDATES), source)
+    if not screened:
+        return Copies({})
+    pixels = grey_pixels(source.image(number))
+    # A scan or a photo is suspect however many claims hold it.
+    may_be_standard = _has_blank_paper(pixels)
     found: dict[int, SharedPicture] = {}
-    copies = Copies({})
     misses = 0
-    for other in index.candidates(fingerprint.codes, _MIN_VOTES):
-        if misses >= _MAX_MISSES or copies.is_standard_page:
-            break
-        if source.claim(other) in (None, claim) or is_settled(other):
-            continue
-        other_fingerprint = source.fingerprint(other)
-        transforms = (
-            transform
-            for transform in rough_transforms(fingerprint, other_fingerprint)
-            if likeness(fingerprint, other_fingerprint, transform) >= _MIN_THUMBNAIL_LIKENESS
-        )
-        other_pixels = None
-        for transform in transforms:
-            if other_pixels is None:
-                other_pixels = grey_pixels(source.image(other))
-            if shared := verify(own_pixels(), other_pixels, transform):
-                found[other] = shared
-                # A scan or a photo is suspect however many claims hold it.
-                may_be_standard = _has_blank_paper(own_pixels())
-                copies = (
-                    _without_standard_documents(found, source) if may_be_standard else Copies(found)
-                )
-                break
+    for other, transforms in screened:
+        other_pixels = grey_pixels(source.image(other))
+        attempts = (verify(pixels, other_pixels, transform) for transform in transforms[:2])
+        if shared := next(filter(None, attempts), None):
+            found[other] = shared
         else:
-            misses += 1 if other_pixels is None else _MISSES_PER_DECODING
-    return copies
+            misses += 1
+        is_standard = (
+            may_be_standard and _standard_documents_removed(found, source).is_standard_page
+        )
+        if misses >= _MAX_MISSES or is_standard:
+            break
+    return _standard_documents_removed(found, source) if may_be_standard else Copies(found)

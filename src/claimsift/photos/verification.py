@@ -21,6 +21,8 @@ _MIN_INK_SHARE_OF_DOCUMENT = 0.85
 # A shared part that does not fill the overlap must be this share of one of the two photos, and
 # this share of its tiles must agree. A few marks with plain tiles between them are not enough.
 _MIN_SHARED_PART, _MIN_SOLID_SHARE = 0.25, 0.75
+# A part with fewer tiles than this may be one word of a watermark.
+_MIN_SHARED_TILES = 80
 # A square of other content, whose side is this share of the shared part's, is another subject
 # before the same background. A stamp is smaller or thinner. In a largely plain frame, such as a
 # screenshot or a page, a smaller square is enough.
@@ -73,7 +75,7 @@ def _part_shared_by_photos(pair: AlignedPair, transform: np.ndarray) -> np.ndarr
     whole, hull = pair.tiles.inside, _shared_part(pair)
     shared = overlap(transform)
     overlap_share = max(area(shared), area(transformed(shared, transform)))
-    is_large = overlap_share * hull.sum() >= _MIN_SHARED_PART * whole.sum()
+    is_large = hull.sum() >= max(_MIN_SHARED_PART * whole.sum() / overlap_share, _MIN_SHARED_TILES)
     is_solid = is_large and pair.tiles.agreeing[hull].mean() >= _MIN_SOLID_SHARE
     for part in (whole, hull) if is_solid else (whole,):
         if (
