@@ -201,6 +201,17 @@ def test_a_logo_or_a_blank_page_has_no_fingerprint(quality):
         assert take_fingerprint(saved_again(image, quality)) is None
 
 
+def test_a_short_typed_page_with_a_table_or_a_banner_is_not_a_logo():
+    page = Image.new("RGB", (1400, 2000), "white")
+    draw = ImageDraw.Draw(page)
+    draw.rectangle((80, 80, 1320, 200), "#003366")
+    for row in range(6):
+        draw.rectangle((80, 300 + 54 * row, 1320, 354 + 54 * row), outline="black", width=2)
+        line = f"Paint and materials for panel {row}"
+        draw.text((96, 312 + 54 * row), line, "black", ImageFont.load_default(26))
+    assert take_fingerprint(page) is not None
+
+
 def test_a_mirror_changes_codes_as_the_index_assumes():
     grey = grey_pixels(car(1).reduce(3))
     _, codes = find_keypoints(grey, 100)

@@ -128,6 +128,21 @@ def test_a_pdf_gives_its_page_and_its_large_pictures_at_any_size():
         assert read_picture(content, "report.pdf", first.part) == first
 
 
+@pytest.mark.parametrize(
+    ("places", "expected"),
+    [
+        ([(100, 0, 0, 75, 250, 400)], 0),
+        ([(180, 0, 0, 135, 40, 640)], 0),
+        ([(180, 0, 0, 135, 40, 400)], 1),
+        ([(100, 0, 0, 75, left, 700) for left in (20, 140, 260, 380)], 4),
+    ],
+    ids=["signature", "letterhead", "small photo", "sheet of photos"],
+)
+def test_a_picture_that_is_placed_like_a_logo_is_left_out(places, expected):
+    content = pdf_with([(saved(PHOTO, "JPEG"), place) for place in places])
+    assert len(read(content, 100)) == 1 + expected
+
+
 def test_a_scan_is_given_once():
     scan = saved(PHOTO, "JPEG", exif=exif())
     [picture] = read(pdf_with([(scan, (640, 0, 0, 480, 0, 0))], size=(640, 480)))

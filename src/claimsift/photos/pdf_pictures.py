@@ -28,15 +28,32 @@ _MIN_SIDE = 150
 _MAX_ASPECT_RATIO = 5
 # A picture that covers this share of its page is a scan, and the rendered page stands for it.
 _SCAN_SHARE = 0.85
+# A picture that covers less of its page than the first share is a logo, a signature or a seal. So
+# is one below the second share, if it lies in the letterhead or the footer. Those are these shares
+# of the page's height.
+_EMBLEM_SHARE, _LETTERHEAD_EMBLEM_SHARE = 0.025, 0.08
+_LETTERHEAD, _FOOTER = 0.22, 0.15
+# This many pictures of about one size on a page are a sheet of photos, however small they are.
+_PICTURES_ON_A_SHEET = 4
 
 
 @dataclass(frozen=True)
 class _EmbeddedPicture:
-    """A picture in an open page. `placement` maps its unit square to the page as it is shown."""
+    """A picture in an open page.
+
+    `placement` maps its unit square to the page as it is shown, and `share` is how much of the page
+    it covers. `is_in_margin` says that it lies in the letterhead or the footer.
+    """
 
     source: pdfium.PdfImage
     placement: pdfium.PdfMatrix
-    is_scan: bool
+    share: float
+    is_in_margin: bool
+
+    @property
+    def is_scan(self) -> bool:
+        """Whether the picture fills its page."""
+        return self.share >= _SCAN_SHARE
 
 
 def read_pdf(
@@ -122,11 +139,27 @@ def _embedded_pictures(page: pdfium.PdfPage, name: str) -> list[_EmbeddedPicture
         while container is not None:
             placement, container = placement.multiply(container.get_matrix()), container.container
         placement = placement.rotate(page.get_rotation())
-        area = abs(placement.a * placement.d - placement.b * placement.c)
-        is_scan = area >= _SCAN_SHARE * page_area
-        if is_scan or max(size) <= _MAX_ASPECT_RATIO * min(size):
-            pictures.append(_EmbeddedPicture(source, placement, is_scan))
-    return pictures
+        share = abs(placement.a * placement.d - placement.b * placement.c) / page_area
+        picture = _EmbeddedPicture(source, placement, share, _is_in_margin(page, placement))
+        if picture.is_scan or max(size) <= _MAX_ASPECT_RATIO * min(size):
+            pictures.append(picture)
+    return [picture for picture in pictures if not _is_emblem(picture, pictures)]
+
+
+def _is_in_margin(page: pdfium.PdfPage, placement: pdfium.PdfMatrix) -> bool:
+    """Say whether a picture lies wholly in the letterhead or the footer of its page."""
+    _, bottom, _, top = placement.on_rect(0, 0, 1, 1)
+    turned = pdfium.PdfMatrix().rotate(page.get_rotation())
+    _, page_bottom, _, page_top = turned.on_rect(*page.get_bbox())
+    height = page_top - page_bottom
+    return bottom >= page_top - _LETTERHEAD * height or top <= page_bottom + _FOOTER * height
+
+
+def _is_emblem(picture: _EmbeddedPicture, on_page: list[_EmbeddedPicture]) -> bool:
+    """Say whether a picture's size and place are those of a logo, which honest documents share."""
+    alike = sum(picture.share / 1.5 <= other.share <= picture.share * 1.5 for other in on_page)
+    limit = _LETTERHEAD_EMBLEM_SHARE if picture.is_in_margin else _EMBLEM_SHARE
+    return picture.share < limit and alike < _PICTURES_ON_A_SHEET
 
 
 def _render(page: pdfium.PdfPage, side: int) -> Image.Image:
@@ -167,6 +200,8 @@ def _extract(picture: _EmbeddedPicture, part: str, name: str, longest_side: int)
     if pixels is None:
         try:
             with _pdfium_lock, closing(picture.source.get_bitmap()) as bitmap:
+                # Closing frees the pixels, which is safe because they are copied first.
+                bitmap.warn_on_close = False
                 whole = bitmap.to_pil().copy()
         except pdfium.PdfiumError:
             return None
