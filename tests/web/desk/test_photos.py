@@ -172,7 +172,7 @@ def test_an_investigator_uploads_sees_the_pair_and_dismisses_it(signed_in, demo)
         click(page, "Attach")
         expect(page.get_by_role("status")).to_have_text("Attached 1 new file.")
     deadline = time.monotonic() + 60
-    while not page.locator("#matches").count():
+    while "On hold" not in page.locator("h1").inner_text():
         assert time.monotonic() < deadline
         page.wait_for_timeout(200)
         page.reload()
