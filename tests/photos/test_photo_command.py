@@ -273,6 +273,17 @@ def test_without_the_extra_the_command_says_what_to_install(cli, monkeypatch):
     assert outcome.status == 2 and 'pip install ".[photos]"' in outcome.err
 
 
+def test_a_column_without_dates_is_refused_with_a_hint_of_this_command(rerun, tmp_path):
+    (tmp_path / "claims.csv").write_text("claim_id,amount\nA1,1974.5\nB2,820\n")
+    with pytest.raises(claimsift.InputError, match="name a column of dates with `loss_date`"):
+        rerun(claims="claims.csv", loss_date="amount")
+
+
+def test_only_its_owner_can_read_the_cache(tmp_path):
+    claimsift.check_photos(write(tmp_path / "files", {"A/1.jpg": photo(0)}), out=tmp_path / "out")
+    assert (tmp_path / "out" / "photos-cache.sqlite").stat().st_mode & 0o077 == 0
+
+
 def test_the_claims_give_the_order_and_the_early_photos(rerun, tmp_path):
     (tmp_path / "claims.csv").write_text(
         "Claim no;Date of loss;Inception;remark\n"

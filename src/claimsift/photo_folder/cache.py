@@ -224,6 +224,9 @@ def _mark_for_search(connection: sqlite3.Connection, numbers: Iterable[int]) -> 
 
 def _connect(path: Path) -> sqlite3.Connection | None:
     """Open and lock the cache, or return None if it is damaged or of another version."""
+    # The cache holds thumbnails of all pictures, so only its owner may read a new one.
+    if not path.exists():
+        path.touch(0o600)
     connection = sqlite3.connect(path, timeout=0, check_same_thread=False)
     try:
         # The exclusive lock keeps a second run out, and lets the log work on a network drive.

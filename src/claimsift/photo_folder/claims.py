@@ -67,7 +67,7 @@ def read_known_claims(
     id_column = _id_column(table, settings, folders)
     ids = [tidy_spelling(cell) for cell in table.cells[id_column].to_pylist()]
     by_folder = _match_folders(folders, ids)
-    findings = [*table.notices, *_unmatched_folders(table, id_column, folders, by_folder)]
+    findings = _unmatched_folders(table, id_column, folders, by_folder)
 
     dates = {}
     for fact in _DATE_MEANINGS:
@@ -90,11 +90,21 @@ def read_known_claims(
     else:
         dates["time"] = time_column
     cells = table.cells.select(list(dict.fromkeys(dates.values())))
-    typed = infer_columns(replace(table, cells=cells), settings.reading, kinds)
+    try:
+        typed = infer_columns(replace(table, cells=cells), settings.reading, kinds)
+    except InputError as error:
+        roles = [role for role, name in dates.items() if name == error.column]
+        # The reader's hint may offer settings of training, which do not exist here.
+        if roles and "kind" in error.hint:
+            hint = "name a column of dates with " + setting(roles[0]) + "."
+            raise InputError(error.message_template, hint, error.column, error.row) from error
+        raise
 
     with_folder = set(by_folder.values())
     rows = {row: claim for row, claim in enumerate(ids) if claim in with_folder}
     values = {role: _earliest(typed.columns[name], rows) for role, name in dates.items()}
+    used = (None, id_column, *dates.values())
+    notices = [notice for notice in table.notices if notice.column in used]
     return KnownClaims(
         columns={"id": id_column, **dates},
         ids=[claim for claim in dict.fromkeys(ids) if claim],
@@ -102,7 +112,7 @@ def read_known_claims(
         times=values.get("time", {}),
         loss_dates=_as_dates(values.get("loss_date", {})),
         policy_starts=_as_dates(values.get("policy_start", {})),
-        findings=[*findings, *typed.notices],
+        findings=[*notices, *findings, *typed.notices],
     )
 
 

@@ -13,6 +13,7 @@ from claimsift.files import remove_file, write_files
 from claimsift.parallel.runner import open_runner
 from claimsift.photo_folder.cache import VERSION, CachedPicture, PhotoCache
 from claimsift.photo_folder.source import FolderSource, PictureUnavailable
+from claimsift.photos.embedded_pairs import without_whole_pages
 from claimsift.photos.shared_picture import SharedPicture
 from claimsift.photos.side_by_side import draw_pair
 from claimsift.progress import stage
@@ -42,36 +43,21 @@ def _place(picture: CachedPicture) -> tuple[str, list[int]]:
     return picture.path, [int(number) for number in re.findall(r"\d+", picture.part)]
 
 
-def _pages(pair: PicturePair) -> frozenset[tuple[str, str]]:
-    """Return the file and page of both pictures, without their positions on the pages."""
-    return frozenset((side.path, side.part.partition(",")[0]) for side in (pair.first, pair.second))
-
-
-def _embedded_sides(pair: PicturePair) -> int:
-    """Count the pictures of a pair that are embedded in a page of a PDF."""
-    return sum("," in side.part for side in (pair.first, pair.second))
-
-
 def cached_pairs(cache: PhotoCache) -> list[PicturePair]:
     """Return each pair of copies once, in the order of their files."""
     picture = remembered(cache.picture)
+    numbered = without_whole_pages(
+        cache.copies(), lambda number: (picture(number).path, picture(number).part)
+    )
     found = [
-        PicturePair(picture(first), picture(second), shared)
-        for first, second, shared in cache.copies()
+        PicturePair(picture(first), picture(second), shared) for first, second, shared in numbered
     ]
     found.sort(key=lambda pair: (_place(pair.first), _place(pair.second)))
-    # A pair is usually found from both sides. A photo in a PDF is also found as part of its page.
+    # A pair is usually found from both sides.
     unique: dict[frozenset[int], PicturePair] = {}
-    most_embedded: dict[frozenset[tuple[str, str]], int] = {}
     for pair in found:
         unique.setdefault(frozenset((pair.first.number, pair.second.number)), pair)
-        most_embedded[_pages(pair)] = max(_embedded_sides(pair), most_embedded.get(_pages(pair), 0))
-    return [
-        pair
-        for pair in unique.values()
-        if _embedded_sides(pair) == most_embedded[_pages(pair)]
-        or (pair.shared.is_document and not _embedded_sides(pair))
-    ]
+    return list(unique.values())
 
 
 def _draw(source: FolderSource, pair: PicturePair) -> tuple[bytes, bytes] | None:

@@ -28,7 +28,10 @@ class _ScannedFile:
 
 def unopened_error(path: str, reason: object) -> InputError:
     """Return the error for a file or subfolder that the operating system would not open."""
-    return InputError(f"{printable(path)} could not be opened: {reason}.", "check its permissions.")
+    return InputError(
+        f"{printable(path)} could not be opened: {reason}.",
+        "check its permissions and, if it is a link, that its target exists.",
+    )
 
 
 def read_content(folder: Path, path: str) -> bytes:

@@ -48,6 +48,18 @@ def stating_the_limit(message_and_hint: tuple[str, str]) -> Iterator[None]:
         raise TooLarge(*message_and_hint) from None
 
 
+async def file_body(request: Request, max_bytes: int, too_large: tuple[str, str]) -> bytes:
+    """Return a body that is one file's bytes. `too_large` is the refusal's message and hint."""
+    with stating_the_limit(too_large):
+        content = await whole_body(request, max_bytes, flag=None)
+    if request.headers.get("content-type", "").lower().startswith("multipart/"):
+        raise InputError(
+            "The body is a multipart form, and not the file itself.",
+            "send the file's bytes as the body, as curl's --data-binary @FILE does.",
+        )
+    return content
+
+
 async def whole_body(request: Request, max_bytes: int, flag: str | None) -> bytes:
     """Return the whole body of an API call, which may have at most `max_bytes`.
 

@@ -20,6 +20,7 @@ from claimsift.errors import InputError
 from claimsift.photos import extra, limits
 from claimsift.store_schema.attachment_tables import claim_files
 
+from ...photos.test_pictures import pdf_with
 from ..sample import everything, open_at_monday
 from .sample_files import TAKEN, attach, copy_of, photo, pictures_of, share, statuses
 
@@ -62,6 +63,16 @@ def test_a_file_is_stored_once_and_comes_back_as_it_came(store, monkeypatch):
         attach_file(store, "unknown", "ian", "a.jpg", b"x")
     assert everything(store) == before
     assert download_file(store, file.attachment.number, "ian") == (file.attachment, b"bytes")
+
+
+def test_a_photo_in_a_pdf_is_one_pair_also_after_another_check(store, checker):
+    attach(store, "A", photo())
+    attach(store, "B", pdf_with([(photo(), (480, 0, 0, 360, 60, 200))]))
+    for _ in range(2):
+        checker.check_waiting()
+        [match] = pictures_of(store, "B").matches
+        assert len(match.pairs) == 1
+        check_again(store)
 
 
 def test_bad_files_get_a_reason_and_an_altered_invoice_is_found(store, checker):

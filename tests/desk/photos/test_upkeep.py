@@ -102,7 +102,8 @@ def test_another_claims_file_that_names_the_claimant_is_listed(store, claim):
     review = prepare_export(store, Claimant(["A"])).review
     assert [item.what for item in review if item.claim == "B"] == ["The file statement.txt"]
     left = [item.what for item in erase(store, Claimant(["A"]), "mia").left]
-    assert [what for what in left if "The file" in what] == ['The file "statement.txt" of claim B']
+    [listed] = [what for what in left if "The file" in what]
+    assert listed.startswith('The file "statement.txt" of claim B (checksum ')
 
 
 def test_only_a_manager_deletes_a_file_and_its_matches_go_with_it(store, checker):

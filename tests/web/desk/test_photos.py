@@ -85,6 +85,13 @@ def test_a_program_dismisses_a_match_with_a_reason(desk, reused):
     assert (claim["hold"], claim["matches"][0]["dismissal"]["note"]) == (False, "Same car.")
 
 
+def test_a_multipart_form_is_not_stored_as_a_file(desk, reused):
+    path = f"/v1/claims/{reused['id']}"
+    refused = desk.api.post(f"{path}/files?name=a.jpg", files={"file": ("a.jpg", b"x")})
+    assert refused.status_code == 422 and "--data-binary" in refused.text
+    assert desk.api.get(path).json()["files"] == reused["files"]
+
+
 def test_a_token_for_claims_attaches_files_and_reads_none(desk, reused):
     secret = add_token(desk.store, "sender", ["claims"], "manager")
     sender = desk.visitor(headers={"Authorization": f"Bearer {secret}"})
@@ -99,7 +106,7 @@ def test_an_upload_is_only_a_download_and_its_name_stays_text(desk, reused, monk
     target = f"/desk/claim/files?id={reused['id']}"
     refused = person.submit(page, target, [("file", ("a.jpg", b"x")), ("file", ("b.jpg", b""))])
     assert refused.status_code == 422 and "b.jpg is empty" in refused.text
-    assert "a.jpg" not in refused.text
+    assert "a.jpg" not in refused.text and "None of the 2 files was attached" in refused.text
     assert person.submit(page, target, {"file": (MARKUP, SCRIPT, "text/html")}).status_code == 303
     monkeypatch.setattr(extra, "LIBRARIES", ("a_library_that_is_absent",))
     shown = person.get(page).text

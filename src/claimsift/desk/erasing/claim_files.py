@@ -40,7 +40,9 @@ def erase_claim_files(
     of_struck = files_among(connection, claim_files.c.claim, sorted(struck))
     for file in (*(file.attachment for file in of_struck), *files_naming_the_claimant(redactor)):
         claim_id = connection.scalar(sa.select(claims.c.id).where(claims.c.number == file.claim))
-        redactor.left.append(RetainedData(f'The file "{file.name}" of claim {claim_id}', CHECK_IT))
+        # The erasure may strike a part of the name, so the checksum identifies the file.
+        what = f'The file "{file.name}" of claim {claim_id} (checksum {file.sha256[:8]})'
+        redactor.left.append(RetainedData(what, CHECK_IT))
     if paired:
         what = f"A copy of one of the claimant's pictures in {redactor.describe_claims(paired)}"
         redactor.left.append(RetainedData(what, f"It is in that claim's own file. {CHECK_IT}"))

@@ -137,7 +137,7 @@ class FileChecker:
         query = query.where(claim_files.c.number == number, pictures.c.codes.is_not(None))
         with self._store.reading() as connection:
             rows = connection.execute(query).all()
-        found = [pair for claim, picture in rows for pair in index.new_pairs(claim, picture)]
+        found = index.new_pairs(rows[0].claim, [row.number for row in rows]) if rows else []
         with self._store.writing() as connection:
             if _update_file(connection, number, "fingerprinted", stage="checked") and found:
                 record_pairs(Change(connection, self._store.now(), DESK), found)

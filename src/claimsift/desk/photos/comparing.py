@@ -4,7 +4,7 @@ Pictures, files and claims are given by their numbers in the store. A picture's 
 again, and a new picture has a higher number than all before it.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 import sqlalchemy as sa
@@ -16,6 +16,7 @@ from claimsift.desk.storage.attached_files import stored_content
 from claimsift.desk.storage.store import Store
 from claimsift.errors import InputError
 from claimsift.photos.copies import find_copies
+from claimsift.photos.embedded_pairs import without_whole_pages
 from claimsift.photos.fingerprints import Fingerprint
 from claimsift.photos.index import PictureIndex
 from claimsift.photos.side_by_side import draw_pair
@@ -57,14 +58,21 @@ class _StoredPictures:
         """Return a picture, decoded again from its file."""
         return self._cached_image(number)
 
-    def _decode(self, number: int) -> Image:
+    def place(self, number: int) -> tuple[int, str]:
+        """Return a picture's file, and its part of that file."""
         query = sa.select(pictures.c.file, pictures.c.part).where(pictures.c.number == number)
         with self._store.reading() as connection:
-            row = connection.execute(query).first()
-            if row is None or (content := stored_content(connection, row.file)) is None:
+            if (row := connection.execute(query).first()) is None:
+                raise PictureLost(number)
+        return row.file, row.part
+
+    def _decode(self, number: int) -> Image:
+        file, part = self.place(number)
+        with self._store.reading() as connection:
+            if (content := stored_content(connection, file)) is None:
                 raise PictureLost(number)
         try:
-            return self._decoder.image(content, row.part)
+            return self._decoder.image(content, part)
         except DecoderUnavailable:
             raise
         except (InputError, DecoderCrashed) as error:
@@ -92,28 +100,34 @@ class StoreIndex:
                 self._index.add([row.number for row in rows], [row.codes for row in rows])
                 self._last_picture = rows[-1].number
 
-    def _pairs(self, picture: int, paired: set[int], lost: set[int]) -> Iterator[FoundPair]:
-        """Yield a drawn pair for each copy of a picture, apart from the `paired` and `lost`."""
+    def _pairs(self, claim: int, own: Sequence[int], lost: set[int]) -> Iterator[FoundPair]:
+        """Yield a drawn pair for each new copy of a claim's `own` pictures, but for the `lost`."""
         source = _StoredPictures(self._store, self._decoder)
         # Pictures that are paired already are compared too, since they can show a standard page.
-        copies = find_copies(picture, self._index, source, lost.__contains__)
-        for other, shared in copies.found.items():
-            if other in paired:
-                continue
+        found = [
+            (picture, other, shared)
+            for picture in own
+            for other, shared in find_copies(
+                picture, self._index, source, lost.__contains__
+            ).found.items()
+        ]
+        for picture, other, shared in without_whole_pages(found, source.place):
+            with self._store.reading() as connection:
+                if other in paired_pictures(connection, claim, picture):
+                    continue
             drawings = draw_pair(source.image(picture), source.image(other), shared)
             yield FoundPair(dict(zip((picture, other), drawings, strict=True)), shared.describe())
 
-    def new_pairs(self, claim: int, picture: int) -> list[FoundPair]:
-        """Return the pairs of a claim's picture that are not stored yet.
+    def new_pairs(self, claim: int, own: Sequence[int]) -> list[FoundPair]:
+        """Return the pairs that are not stored yet, for the pictures of one file of a claim.
 
-        Raise `PictureLost` if this picture cannot be read. Any other such picture is left out.
+        Raise `PictureLost` if one of those cannot be read. Any other such picture is left out.
         """
-        with self._store.reading() as connection:
-            paired, lost = paired_pictures(connection, claim, picture), set[int]()
+        lost: set[int] = set()
         while True:
             try:
-                return list(self._pairs(picture, paired, lost))
+                return list(self._pairs(claim, own, lost))
             except PictureLost as error:
-                if error.number == picture or error.number in lost:
+                if error.number in own or error.number in lost:
                     raise
                 lost.add(error.number)

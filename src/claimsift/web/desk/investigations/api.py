@@ -13,7 +13,7 @@ from pydantic import BaseModel
 from claimsift.desk.investigations import actions, attachments
 from claimsift.desk.investigations.views import investigation_page, investigation_view
 from claimsift.errors import InputError
-from claimsift.web.bodies import stating_the_limit, whole_body
+from claimsift.web.bodies import file_body, whole_body
 from claimsift.web.desk.callers import (
     InvestigatingProgram,
     InvestigationReader,
@@ -127,8 +127,7 @@ async def attach_file(
 ) -> Response:
     """Attach the body, of at most 20 MB, as a file. With `claim`, it is erased with that claim."""
     wanted = parse_number(number)
-    with stating_the_limit(attachments.FILE_TOO_LARGE):
-        content = await whole_body(request, attachments.MAX_FILE_BYTES, flag=None)
+    content = await file_body(request, attachments.MAX_FILE_BYTES, attachments.FILE_TOO_LARGE)
     await run_sync(attachments.attach, site.store, wanted, caller.actor, name, content, claim)
     return await run_sync(_record, site, wanted, caller.actor)
 

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from claimsift.desk.photos.files import FileState, attach_file, download_file
 from claimsift.desk.photos.matches import dismiss_match
 from claimsift.photos.limits import MAX_FILE_BYTES
-from claimsift.web.bodies import stating_the_limit, whole_body
+from claimsift.web.bodies import file_body, whole_body
 from claimsift.web.desk.api import ClaimId
 from claimsift.web.desk.callers import Decider, Reader, SendingProgram
 from claimsift.web.desk.documents import documented_responses, parse_body
@@ -63,8 +63,7 @@ async def attach_claim_file(
 
     The same bytes again make no second file, so a request can safely be repeated.
     """
-    with stating_the_limit(UPLOAD_TOO_LARGE):
-        content = await whole_body(request, MAX_FILE_BYTES, flag=None)
+    content = await file_body(request, MAX_FILE_BYTES, UPLOAD_TOO_LARGE)
 
     def store_file() -> Response:
         file, is_new = attach_file(site.store, id, caller.actor, name, content)

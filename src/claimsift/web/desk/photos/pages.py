@@ -69,8 +69,14 @@ def _attach(site: Site, claim_id: str, actor: str, form: FormData) -> str:
     ]
     if not chosen:
         raise InputError("No file is chosen.", "choose one.")
-    for name, content in chosen:
-        file_details(name, content)
+    try:
+        for name, content in chosen:
+            file_details(name, content)
+    except InputError as error:
+        if len(chosen) == 1:
+            raise
+        message = f"{error.message} None of the {len(chosen)} files was attached."
+        raise InputError(message, "choose the others again.") from error
     new = sum(attach_file(site.store, claim_id, actor, *file)[1] for file in chosen)
     known = f" The claim had {len(chosen) - new} of them already." if new < len(chosen) else ""
     return f"Attached {format_count(new, 'new file')}.{known}"
