@@ -264,3 +264,14 @@ def test_the_command_writes_a_private_file_and_prints_the_review(cli, store, loc
         *command, "--value", "policyholder=Q199", "--confirm", "4:claimant:0", "--json"
     ).json
     assert [found["claim"] for found in review["included"]] == ["N1", "N2", "N4"]
+
+
+def test_the_review_explains_the_training_claims(store, people_book):
+    trained_on = people_book[0][:1]
+    load_claims(store, trained_on, "mia", history=True)
+    claim_id = trained_on["claim_id"].iloc[0]
+    review = prepare_export(store, Claimant([claim_id])).review
+    [what] = [item.what for item in review if item.kind.name == "TRAINING"]
+    assert (
+        what.startswith("The model was trained on claims that may be theirs") and claim_id in what
+    )
