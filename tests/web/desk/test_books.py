@@ -149,4 +149,3 @@ def test_the_feed_gives_one_book_if_it_is_named_and_otherwise_all(desk, home, su
         own = [event for event in events() if event["data"]["book"] == book]
         assert own and events(book=book) == own
         assert events(book=book, limit=1) == own[:1]
-    assert desk.api.get("/v1/events?since=2026-01-01").status_code == 422

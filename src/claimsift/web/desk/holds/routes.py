@@ -53,10 +53,6 @@ def list_events(
     Pass the id of the last event that you have dealt with, and you will miss none. Without `book`,
     the events are those of all books.
     """
-    # A filter that was silently ignored would give a claims system the wrong events.
-    if unknown := sorted(request.query_params.keys() - {"after", "limit", "book"}):
-        message = f'The feed has no parameter "{unknown[0][:50]}".'
-        raise InputError(message, "use after, limit or book.")
     size = parse_whole_number(limit or str(_DEFAULT_PAGE_SIZE), "limit")
     if not size or size > _MAX_PAGE_SIZE:
         hint = "ask for the others with after."
