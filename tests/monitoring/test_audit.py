@@ -139,7 +139,7 @@ def long_worklist(model, later):
 
 
 @pytest.mark.parametrize("delete", [False, True])
-def test_train_recovers_the_truth_from_an_audit(watch, long_worklist, history, delete):
+def test_train_recovers_the_truth_from_an_audit(watch, long_worklist, later, history, delete):
     claims = only(long_worklist, planned(long_worklist), delete)
     model = claimsift.train(claims, "fraud", model="logistic", jobs=1)
     assert model.summary["fraud_rate"] == pytest.approx(0.06, abs=0.012)
@@ -147,8 +147,9 @@ def test_train_recovers_the_truth_from_an_audit(watch, long_worklist, history, d
     assert not {"fraud_score", "refer", "audit"} & {item.name for item in model.inputs}
     result = watch(history, model)
     assert model.expected["auc"].holds(result["delivered"]["auc"]["value"])
-    assert result["drift"]["referral_rate"]["now"] == pytest.approx(0.1, abs=0.025)
     assert not result["raised"]
+    # The cutoff is judged on its own year, since one input of the other years moves with time.
+    assert model.score(later, reasons="none")["refer"].mean() == pytest.approx(0.1, abs=0.02)
 
 
 def test_train_without_an_audit_says_that_most_claims_were_never_checked(

@@ -38,10 +38,14 @@ def test_planned_checks_without_an_outcome_are_counted(watch, audited):
 
 
 def test_tip_offs_outside_the_audit_do_not_move_the_fraud_rate(watch, worklist, audited):
+    # With every fraud confirmed, their count would pass the estimate in half of all audits.
     tip_offs = audited["fraud"].isna() & (worklist["fraud"] == "Yes")
+    tip_offs &= tip_offs.cumsum() % 3 == 0
     result = watch(audited.assign(fraud=audited["fraud"].mask(tip_offs, "Yes")))
     assert evidence(result, "outside-the-audit") == [{"claims": tip_offs.sum()}]
     # The confirmed frauds are a floor for the range, and move nothing else.
     floor = result["delivered"]["frauds_found"] / len(audited)
     usual = watch(audited)["delivered"]["fraud_rate"]
-    assert result["delivered"]["fraud_rate"] == pytest.approx(usual | {"low": floor})
+    assert result["delivered"]["fraud_rate"] == pytest.approx(
+        usual | {"low": max(floor, usual["low"])}
+    )

@@ -3,6 +3,7 @@
 from datetime import date
 from functools import cache
 from io import BytesIO
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -226,6 +227,17 @@ def test_a_stored_fingerprint_is_small_and_reads_back():
     read = Fingerprint.from_bytes(content)
     assert len(content) < 11_000 and read.to_bytes() == content
     assert read.positions == pytest.approx(fingerprint.positions, abs=1e-5)
+
+
+def test_a_fingerprint_that_a_store_holds_still_finds_its_picture():
+    """Desks keep fingerprints for years, so neither their layout nor their codes may change."""
+    folder = Path(__file__).parents[1] / "formats" / "fingerprint-1"
+    photo = Image.open(folder / "photo.jpg")
+    album = Album([photo, ImageOps.mirror(photo)])
+    album.fingerprints[0] = Fingerprint.from_bytes((folder / "fingerprint.bin").read_bytes())
+    album.index = PictureIndex()
+    album.index.add([0], [album.fingerprints[0].index_codes()])
+    assert list(album.copies_of(1).found) == [0]
 
 
 def test_a_pair_is_drawn_the_same_way_up():
