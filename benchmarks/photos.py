@@ -19,6 +19,8 @@ from benchmarks.photo_edits import EDITS, altered, close_up, watermarked
 from benchmarks.processes import CLAIMSIFT, HERE, peer_python
 from benchmarks.tables import print_table, public_file
 
+# The usual number of copies for each edit, in each set of pictures.
+COPIES = {"cars": 60, "close-ups": 25, "receipts": 25}
 # Pictures of the public folders that are copies of an earlier one there. The receipts are the same
 # files twice. These are left as they are, and a match with the earlier one is right.
 REPEATS = {
@@ -93,10 +95,9 @@ def print_results(name, folder, pairs):
 
 
 def main():
-    names = ("cars", "close-ups", "receipts")
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sets", nargs="+", choices=names, default=names)
-    parser.add_argument("--copies", type=int, default=50, help="The copies for each edit.")
+    parser.add_argument("--sets", nargs="+", choices=COPIES, default=list(COPIES))
+    parser.add_argument("--copies", type=int, help="The copies for each edit.")
     parser.add_argument("--seed", type=int, default=100)
     parser.add_argument("--python", type=Path, help="A Python that already has the two hashes.")
     asked = parser.parse_args()
@@ -104,7 +105,8 @@ def main():
     for name in asked.sets:
         with TemporaryDirectory() as scratch:
             folder = Path(scratch) / "claims"
-            write_claims(name, folder, asked.copies, np.random.default_rng(asked.seed))
+            copies, rng = asked.copies or COPIES[name], np.random.default_rng(asked.seed)
+            write_claims(name, folder, copies, rng)
             print_results(name, folder, pairs_found(folder, Path(scratch), hashes_python))
 
 
