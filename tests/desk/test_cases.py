@@ -216,6 +216,6 @@ def test_the_export_has_each_score_and_text_stays_text(desk, new_claims):
     model, received, noted = rows[0], rows[1], rows[-1]
     assert (received["actor"], received["claim"]) == ("'@feed", "'=HYPERLINK(1)")
     assert json.loads(received["inputs"]) == claim
-    assert {"id": claim["claim_id"], **json.loads(received["score"])} == answer
+    assert {"id": claim["claim_id"], "hold": False, **json.loads(received["score"])} == answer
     assert received["model_sha256"] == json.loads(model["details"])["sha256"]
     assert noted["note"] == '\'+cmd|"x",\nnext'

@@ -77,4 +77,6 @@ def find_keypoints(grey: np.ndarray, limit: int) -> tuple[np.ndarray, np.ndarray
     # Large keypoints are preferred, because they survive shrinking and compression.
     strengths = np.array([keypoint.response * keypoint.size for keypoint in keypoints])
     best = _best_first(positions, strengths)[:limit]
-    return positions[best], _pack(np.sqrt(descriptors[best]) @ _WEIGHTS.T > 0)
+    # A matrix product would wake the threads of BLAS, whose waiting costs as much as all the rest.
+    sums = np.einsum("kd,bd->kb", np.sqrt(descriptors[best]), _WEIGHTS)
+    return positions[best], _pack(sums > 0)

@@ -27,7 +27,7 @@ _MIN_SHARED_TILES = 80
 # before the same background. A stamp is smaller or thinner. In a largely plain frame, such as a
 # screenshot or a page, a smaller square is enough.
 _REPLACED_SIDE, _REPLACED_SIDE_IN_FRAME, _MIN_PLAIN_SHARE_OF_FRAME = 0.28, 0.18, 0.4
-_MIN_SHADING_AGREEMENT = 0.55
+_MIN_SHADING_AGREEMENT = 0.7
 
 # Two printings of one text differ in every letter, if slightly. A copy of one printing does not.
 _MIN_FIDELITY = 0.985
