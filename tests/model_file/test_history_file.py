@@ -173,8 +173,11 @@ def test_the_history_file_is_protected_as_an_input_and_as_an_output(folder, clai
 def test_the_key_depends_on_the_link_values_and_not_on_order_or_source(claims, model, tmp_path):
     claims.sample(frac=1, random_state=0).to_parquet(tmp_path / "shuffled.parquet")
     shuffled = claimsift.train(tmp_path / "shuffled.parquet", "fraud", **SETTINGS)
-    without_summary = [trained.model_copy(update={"summary": {}}) for trained in (model, shuffled)]
-    assert model_files(without_summary[0]) == model_files(without_summary[1])
+    assert shuffled.linking.key == model.linking.key
+    assert model_files(shuffled).history == model_files(model).history
+    # On some processors, the last bits of a matrix product depend on the order of its rows.
+    first, second = (trained.score(claims, reasons="none") for trained in (model, shuffled))
+    pd.testing.assert_frame_equal(first, second, rtol=1e-9)
 
     # The dates and the set of garages are the same. Only which claim has which garage differs.
     moved = claims.assign(garage=np.roll(claims["garage"], 1))
