@@ -131,6 +131,11 @@ class AlignedPair:
         is_calm = self.tiles.variation <= np.median(self.tiles.variation[is_shaded])
         return float(alike[is_shaded & is_calm].mean())
 
+    def flat_share(self, part: np.ndarray) -> float:
+        """Return the share of a mask's pixels that lie in a flat colour, as a program draws it."""
+        contrast = cv2.morphologyEx(self.first, cv2.MORPH_GRADIENT, np.ones((3, 3), dtype=np.uint8))
+        return float(tile_means(contrast == 0)[part].mean())
+
     def ink_share(self) -> float:
         """Return the share of the agreeing tiles that hold only dark strokes on plain paper."""
         paper = _detail(self.first + ink(self.first))

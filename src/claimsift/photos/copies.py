@@ -23,7 +23,7 @@ _MIN_VOTES = 4
 _MIN_THUMBNAIL_LIKENESS = 0.45
 # So that a search takes no longer in a large store, it screens only the likeliest candidates, and
 # ends after this many were decoded in vain.
-_MAX_CANDIDATES, _MAX_MISSES = 32, 3
+_MAX_CANDIDATES, _MAX_MISSES = 32, 4
 # A document is taken for a form if this many other claims have it with a few words changed, and for
 # a standard page if this many have it unchanged. Either way it must lie at the same place on each.
 _CLAIMS_WITH_A_FORM, _CLAIMS_WITH_A_STANDARD_PAGE = 3, 5
@@ -84,17 +84,18 @@ def _screened(
 ) -> list[tuple[int, list[np.ndarray]]]:
     """Return the candidates whose thumbnails look like this one's, each with its transforms.
 
-    The most alike come first, among the candidates and among the transforms of each.
+    The most alike come first, among the candidates and among the transforms of each. The index's
+    favourite leads all the same, since a stamp can make a copy look less alike than a stranger.
     """
     alike = []
-    for other in candidates:
+    for rank, other in enumerate(candidates):
         other_fingerprint = source.fingerprint(other)
         for transform in rough_transforms(fingerprint, other_fingerprint):
             score = likeness(fingerprint, other_fingerprint, transform)
             if score >= _MIN_THUMBNAIL_LIKENESS:
-                alike.append((score, other, transform))
+                alike.append(((rank > 0, -score), other, transform))
     transforms: dict[int, list[np.ndarray]] = {}
-    for _, other, transform in sorted(alike, key=lambda entry: -entry[0]):
+    for _, other, transform in sorted(alike, key=lambda entry: entry[0]):
         transforms.setdefault(other, []).append(transform)
     return list(transforms.items())
 

@@ -23,11 +23,15 @@ _MIN_INK_SHARE_OF_DOCUMENT = 0.85
 _MIN_SHARED_PART, _MIN_SOLID_SHARE = 0.25, 0.75
 # A part with fewer tiles than this may be one word of a watermark.
 _MIN_SHARED_TILES = 80
+# A part with more flat colour than this is a screenshot's frame, and not a photo in it.
+_MAX_FLAT_SHARE = 0.25
 # A square of other content, whose side is this share of the shared part's, is another subject
 # before the same background. A stamp is smaller or thinner. In a largely plain frame, such as a
 # screenshot or a page, a smaller square is enough.
 _REPLACED_SIDE, _REPLACED_SIDE_IN_FRAME, _MIN_PLAIN_SHARE_OF_FRAME = 0.28, 0.18, 0.4
-_MIN_SHADING_AGREEMENT = 0.7
+# The least agreement of two photos' detail and of their shading. On a smooth photo, a stamp holds
+# much of the detail, so less of that need agree if nearly all the shading does.
+_MIN_DETAIL_AND_SHADING = ((_MIN_AGREEMENT, 0.7), (0.45, 0.9))
 
 # Two printings of one text differ in every letter, if slightly. A copy of one printing does not.
 _MIN_FIDELITY = 0.985
@@ -77,12 +81,14 @@ def _part_shared_by_photos(pair: AlignedPair, transform: np.ndarray) -> np.ndarr
     overlap_share = max(area(shared), area(transformed(shared, transform)))
     is_large = hull.sum() >= max(_MIN_SHARED_PART * whole.sum() / overlap_share, _MIN_SHARED_TILES)
     is_solid = is_large and pair.tiles.agreeing[hull].mean() >= _MIN_SOLID_SHARE
-    for part in (whole, hull) if is_solid else (whole,):
-        if (
-            pair.agreement(part) >= _MIN_AGREEMENT
-            and not _holds_other_content(pair, part)
-            and pair.shading_agreement(part) >= _MIN_SHADING_AGREEMENT
-        ):
+    is_inset_photo = is_solid and pair.flat_share(hull) <= _MAX_FLAT_SHARE
+    for part in (whole, hull) if is_inset_photo else (whole,):
+        detail, shading = pair.agreement(part), pair.shading_agreement(part)
+        agrees = any(
+            detail >= min_detail and shading >= min_shading
+            for min_detail, min_shading in _MIN_DETAIL_AND_SHADING
+        )
+        if agrees and not _holds_other_content(pair, part):
             return part
     return None
 
