@@ -257,3 +257,14 @@ def test_real_receipts_of_one_shop_are_no_match_and_an_altered_one_is(public_dat
     assert album.pairs() == {(7, 8)}
     boxes = album.copies_of(7).found[8].differences
     assert all(any(holds(box, place) for box in boxes) for place in places)
+
+
+def test_the_top_of_a_chat_is_not_taken_for_a_photo_that_two_screenshots_share():
+    """The wallpaper makes that part agree as solidly as a photo would."""
+    screens = [car(seed).reduce(8).resize((720, 1480)) for seed in (1, 2)]
+    for screen in screens:
+        draw, rng = ImageDraw.Draw(screen), np.random.default_rng(0)
+        draw.rectangle((0, 0, 720, 700), "#075e54")
+        for x, y in rng.uniform(0, (720, 680), (150, 2)):
+            draw.rounded_rectangle((x, y, x + 90, y + 20), 8, tuple(rng.integers(90, 256, 3)))
+    assert not Album(screens).pairs()
