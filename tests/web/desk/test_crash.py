@@ -11,6 +11,7 @@ import httpx
 import pytest
 
 from claimsift.demo import desk as demo
+from claimsift.demo.people import PARTIES
 from claimsift.desk.storage.store import open_store
 from claimsift.desk.verification import verify
 from claimsift.desk.views import claim_view
@@ -19,6 +20,7 @@ from claimsift.reading.sources.reader import read_table
 from .conftest import TOKEN
 
 CALLERS, IN_A_REQUEST, BEFORE_THE_KILL = 4, 3, 24
+PARTY_COLUMNS = [column for party in PARTIES for column in party["fields"].values()]
 
 
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])
@@ -35,7 +37,7 @@ def test_kill_9_loses_no_acknowledged_write(
             for turn in itertools.count():
                 ids = [f"{caller}x{turn}/{place}" for place in range(IN_A_REQUEST)]
                 # The claims share nothing, so that none is scored again for a later one.
-                alone = dict.fromkeys(("policyholder", "account", "phone", "address"))
+                alone = dict.fromkeys(("policyholder", "account", *PARTY_COLUMNS))
                 claims = [suspect | alone | {"claim_id": name} for name in ids]
                 answer = server.client.post("/v1/claims", json={"claims": claims})
                 for claim in answer.raise_for_status().json()["claims"]:

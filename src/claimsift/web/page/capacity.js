@@ -31,7 +31,7 @@ function tiles(n) {
 
 function basis(n) {
   const { forecast, backtest, referred, rules } = claims.data;
-  if (!claims.frauds) return ["This model has learned from too few outcomes to give a probability, so no frauds or money can be forecast."];
+  if (!claims.frauds) return ["This model ranks claims but gives no probability, so no frauds or money can be forecast."];
   const sums = "These add up the claims’ probabilities.";
   if (!backtest || !n) return [sums];
   if (rules?.counts.refer || rules?.counts.clear) return [`${sums} They leave out whatever the rules know that the model does not. The backtest’s range is for the model alone, and is not shown.`];
