@@ -98,7 +98,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sets", nargs="+", choices=COPIES, default=list(COPIES))
     parser.add_argument("--copies", type=int, help="The copies for each edit.")
-    parser.add_argument("--seed", type=int, default=100)
+    parser.add_argument("--seed", type=int, default=102)
     parser.add_argument("--python", type=Path, help="A Python that already has the two hashes.")
     asked = parser.parse_args()
     hashes_python = asked.python or peer_python("hashes")
