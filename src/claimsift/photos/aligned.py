@@ -22,11 +22,16 @@ def _detail(grey: np.ndarray) -> np.ndarray:
     return blurred(grey, 1) - blurred(grey, 3)
 
 
-def tile_means(values: np.ndarray) -> np.ndarray:
-    """Return the mean of each whole tile."""
+def by_tile(values: np.ndarray) -> np.ndarray:
+    """Return the whole tiles of a picture, with each tile's pixels along the axes 1 and 3."""
     rows, columns = values.shape[0] // TILE, values.shape[1] // TILE
     whole = values[: rows * TILE, : columns * TILE]
-    return whole.reshape(rows, TILE, columns, TILE).mean(axis=(1, 3))
+    return whole.reshape(rows, TILE, columns, TILE)
+
+
+def tile_means(values: np.ndarray) -> np.ndarray:
+    """Return the mean of each whole tile."""
+    return by_tile(values).mean(axis=(1, 3))
 
 
 def _has_detail(variation: np.ndarray, inside: np.ndarray) -> np.ndarray:

@@ -13,13 +13,12 @@ from claimsift.photos.fingerprints import Fingerprint
 from claimsift.photos.keypoints import CODE_BYTES, mirrored_codes
 from claimsift.photos.pixels import (
     CORNERS,
-    area,
     at_one_resolution,
     blurred,
     correlation,
     fractions_to_pixels,
     laid_over,
-    overlap,
+    overlap_share,
     transformed,
 )
 
@@ -43,10 +42,7 @@ def is_plausible(transform: np.ndarray) -> bool:
     footprint = transformed(CORNERS, np.linalg.inv(transform))
     if not cv2.isContourConvex(1000 * footprint.astype(np.float32)):
         return False
-    shared = overlap(transform)
-    return (
-        len(shared) > 2 and max(area(shared), area(transformed(shared, transform))) >= _MIN_OVERLAP
-    )
+    return overlap_share(transform) >= _MIN_OVERLAP
 
 
 def _paired_keypoints(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -4,7 +4,7 @@ Each step costs more and sees fewer pictures: the index proposes candidates, the
 transform, their thumbnails must look alike, and only then are the files decoded and compared.
 """
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from itertools import islice
 from typing import Protocol
@@ -100,21 +100,13 @@ def _screened(
     return list(transforms.items())
 
 
-def find_copies(
-    number: int,
-    index: PictureIndex,
-    source: PictureSource,
-    is_skipped: Callable[[int], bool] = lambda other: False,
-) -> Copies:
-    """Return the pictures of other claims that are copies of the picture with this number.
-
-    Pictures for which `is_skipped` is true are passed over.
-    """
+def find_copies(number: int, index: PictureIndex, source: PictureSource) -> Copies:
+    """Return the pictures of other claims that are copies of the picture with this number."""
     claim, fingerprint = source.claim(number), source.fingerprint(number)
     candidates = (
         other
         for other in index.candidates(fingerprint.codes, _MIN_VOTES)
-        if source.claim(other) not in (None, claim) and not is_skipped(other)
+        if source.claim(other) not in (None, claim)
     )
     screened = _screened(fingerprint, islice(candidates, _MAX_CANDIDATES), source)
     if not screened:

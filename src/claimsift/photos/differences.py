@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from claimsift.photos.aligned import TILE, AlignedPair, ink
+from claimsift.photos.aligned import TILE, AlignedPair, by_tile, ink
 from claimsift.photos.pixels import blurred
 
 # A stroke has changed if its darkness differs by this share of the usual stroke's.
@@ -35,9 +35,7 @@ def changed_areas(differing_tiles: np.ndarray) -> np.ndarray:
 
 def _usual_darkness(strokes: np.ndarray, pair: AlignedPair) -> float:
     """Return how dark a stroke usually is, judged by the darkest in each tile that agrees."""
-    rows, columns = pair.tiles.agreeing.shape
-    by_tile = strokes[: rows * TILE, : columns * TILE].reshape(rows, TILE, columns, TILE)
-    darkest = by_tile.max(axis=(1, 3))[pair.tiles.agreeing]
+    darkest = by_tile(strokes).max(axis=(1, 3))[pair.tiles.agreeing]
     return max(float(np.median(darkest)), 8.0)
 
 

@@ -75,6 +75,12 @@ def overlap(transform: np.ndarray) -> np.ndarray:
     return polygon
 
 
+def overlap_share(transform: np.ndarray) -> float:
+    """Return how much the overlap covers of the picture that it fills more."""
+    shared = overlap(transform)
+    return max(area(shared), area(transformed(shared, transform))) if len(shared) > 2 else 0.0
+
+
 def laid_over(
     first: np.ndarray, second: np.ndarray, transform: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:

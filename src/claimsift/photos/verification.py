@@ -10,7 +10,7 @@ import numpy as np
 from claimsift.photos.aligned import TILE, AlignedPair, align
 from claimsift.photos.alignment import refined
 from claimsift.photos.differences import changed_areas, changed_words
-from claimsift.photos.pixels import area, at_one_resolution, overlap, transformed
+from claimsift.photos.pixels import area, at_one_resolution, overlap, overlap_share, transformed
 from claimsift.photos.shared_picture import SharedPicture
 
 # The overlap is compared at these numbers of pixels. Most pairs already fail at the first.
@@ -77,9 +77,8 @@ def _part_shared_by_photos(pair: AlignedPair, transform: np.ndarray) -> np.ndarr
     That is the whole overlap, unless each photo has other surroundings, as in two screenshots.
     """
     whole, hull = pair.tiles.inside, _shared_part(pair)
-    shared = overlap(transform)
-    overlap_share = max(area(shared), area(transformed(shared, transform)))
-    is_large = hull.sum() >= max(_MIN_SHARED_PART * whole.sum() / overlap_share, _MIN_SHARED_TILES)
+    share = overlap_share(transform)
+    is_large = hull.sum() >= max(_MIN_SHARED_PART * whole.sum() / share, _MIN_SHARED_TILES)
     is_solid = is_large and pair.tiles.agreeing[hull].mean() >= _MIN_SOLID_SHARE
     is_inset_photo = is_solid and pair.flat_share(hull) <= _MAX_FLAT_SHARE
     for part in (whole, hull) if is_inset_photo else (whole,):

@@ -37,12 +37,14 @@ class PictureLost(Exception):
 class _StoredPictures:
     """The store as the `PictureSource` of one search. It holds no transaction open."""
 
-    def __init__(self, store: Store, decoder: Decoder) -> None:
-        self._store, self._decoder = store, decoder
+    def __init__(self, store: Store, decoder: Decoder, lost: set[int]) -> None:
+        self._store, self._decoder, self._lost = store, decoder, lost
         self._cached_image = lru_cache(_IMAGES_KEPT)(self._decode)
 
     def claim(self, number: int) -> int | None:
-        """Return a picture's claim, or None if the picture was deleted."""
+        """Return a picture's claim, or None if the picture was deleted or is among the lost."""
+        if number in self._lost:
+            return None
         with self._store.reading() as connection:
             return claim_of_picture(connection, number)
 
@@ -102,14 +104,12 @@ class StoreIndex:
 
     def _pairs(self, claim: int, own: Sequence[int], lost: set[int]) -> Iterator[FoundPair]:
         """Yield a drawn pair for each new copy of a claim's `own` pictures, but for the `lost`."""
-        source = _StoredPictures(self._store, self._decoder)
+        source = _StoredPictures(self._store, self._decoder, lost)
         # Pictures that are paired already are compared too, since they can show a standard page.
         found = [
             (picture, other, shared)
             for picture in own
-            for other, shared in find_copies(
-                picture, self._index, source, lost.__contains__
-            ).found.items()
+            for other, shared in find_copies(picture, self._index, source).found.items()
         ]
         for picture, other, shared in without_whole_pages(found, source.place):
             with self._store.reading() as connection:
